@@ -1,0 +1,12 @@
+//! `sealmark doctor`.
+
+use crate::exit::{Exit, Failure};
+
+#[derive(clap::Args)]
+pub(super) struct Args {}
+
+impl Args {
+    pub(super) async fn run(self) -> Result<Exit, Failure> {
+        todo!()
+    }
+}

@@ -1,0 +1,171 @@
+//! The checked result of reading the config: everything a scan needs to know, per server.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use regex::Regex;
+use serde_json::Value;
+
+use super::{Placeholder, Secrets, Template};
+use crate::record::{Acceptance, Class, ConfigSummary, PackId, Risk, Shard, Weight};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Plan {
+    /// The selected servers (`--server`, `--shard`), in config order.
+    pub(crate) servers: Vec<ServerPlan>,
+    /// The config's folder, else the current one. Absolute.
+    pub(crate) workspace: PathBuf,
+    /// Absolute. Absent with `--start` or `--url` alone.
+    pub(crate) file: Option<PathBuf>,
+    pub(crate) shard: Option<Shard>,
+    pub(crate) secrets: Secrets,
+    pub(crate) warnings: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ServerPlan {
+    pub(crate) name: String,
+    /// The place among all the config's servers, from 0.
+    pub(crate) order: usize,
+    /// The line of the config file that names the server.
+    pub(crate) line: Option<usize>,
+    /// Absent for a server that is already running.
+    pub(crate) start: Option<Start>,
+    /// Absent for a stdio server.
+    pub(crate) endpoint: Option<Endpoint>,
+    /// Where the tools are defined. Absolute.
+    pub(crate) source: Option<PathBuf>,
+    pub(crate) rootless: bool,
+    pub(crate) tools: ToolSettings,
+    pub(crate) sql_tools: Vec<SqlTool>,
+    pub(crate) checks: IndexMap<String, CheckSetting>,
+    /// Absent: every pack that applies.
+    pub(crate) packs: Option<Vec<PackId>>,
+    pub(crate) sandbox: SandboxSettings,
+    pub(crate) probes: Vec<Probe>,
+    pub(crate) accept: Vec<Acceptance>,
+    pub(crate) timeout_probe: Duration,
+    pub(crate) summary: ConfigSummary,
+}
+
+impl ServerPlan {
+    /// The command, its arguments, environment, folder and staged files, the URL and the headers.
+    pub(crate) fn templates(&self) -> Vec<&Template> {
+        todo!()
+    }
+
+    pub(crate) fn mentions(&self, placeholder: Placeholder) -> bool {
+        self.templates().iter().any(|template| template.mentions(placeholder))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Start {
+    pub(crate) command: Template,
+    pub(crate) args: Vec<Template>,
+    pub(crate) env: IndexMap<String, Template>,
+    pub(crate) cwd: Option<Template>,
+    pub(crate) files: Vec<StagedFile>,
+}
+
+/// A file written into the sandbox before the server starts. A relative path is under `{sandbox}`.
+#[derive(Clone, Debug)]
+pub(crate) struct StagedFile {
+    pub(crate) path: Template,
+    pub(crate) content: Template,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Endpoint {
+    pub(crate) url: Template,
+    /// `--bearer` arrives here as `Authorization`.
+    pub(crate) headers: IndexMap<String, Template>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ToolSettings {
+    /// Absent: every tool.
+    pub(crate) include: Option<globset::GlobSet>,
+    pub(crate) exclude: globset::GlobSet,
+    pub(crate) overrides: IndexMap<String, ToolOverride>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ToolOverride {
+    pub(crate) class: Option<Class>,
+    /// For each class, the tool's parameters that take it: `{ url: target }`.
+    pub(crate) params: IndexMap<Class, Vec<String>>,
+    pub(crate) risk: Option<Risk>,
+    pub(crate) origin: Origin,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SqlTool {
+    pub(crate) tool: String,
+    pub(crate) arg: Option<String>,
+    /// Fixed values for the tool's other arguments.
+    pub(crate) args: serde_json::Map<String, Value>,
+    pub(crate) origin: Origin,
+}
+
+/// Where a setting was written, as `file:line`, for errors that only the running server reveals.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Origin(pub(crate) String);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CheckSetting {
+    pub(crate) enabled: bool,
+    pub(crate) severity: Option<Weight>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SandboxSettings {
+    pub(crate) enabled: bool,
+    pub(crate) keep_env: Vec<String>,
+    /// A relative path is under the workspace.
+    pub(crate) allow_write: Vec<Template>,
+    /// `host:port`.
+    pub(crate) allow_connect: Vec<String>,
+}
+
+/// One of the user's own calls.
+#[derive(Clone, Debug)]
+pub(crate) struct Probe {
+    pub(crate) tool: String,
+    pub(crate) args: ProbeArgs,
+    pub(crate) check: Option<CustomCheck>,
+    pub(crate) origin: Origin,
+}
+
+/// A JSON object whose strings are templates.
+#[derive(Clone, Debug)]
+pub(crate) struct ProbeArgs {}
+
+impl ProbeArgs {
+    pub(crate) fn fill(&self, value: &dyn Fn(Placeholder) -> Option<String>) -> Value {
+        todo!()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct CustomCheck {
+    pub(crate) id: String,
+    pub(crate) label: String,
+    pub(crate) critical: bool,
+    pub(crate) expect: Expectation,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Expectation {
+    pub(crate) is_error: Option<bool>,
+    /// Matched against the reply with sandbox paths and tokens written as placeholders.
+    pub(crate) text_matches: Vec<Regex>,
+    pub(crate) text_not_matches: Vec<Regex>,
+    /// Nothing at or under these paths changes. `unchanged: true` stands for the whole sandbox.
+    pub(crate) files_unchanged: Vec<Template>,
+    pub(crate) files_created: Vec<Template>,
+    pub(crate) files_absent: Vec<Template>,
+    /// Whether the harness's listener must be reached, or must not.
+    pub(crate) listener_hit: Option<bool>,
+}

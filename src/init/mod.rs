@@ -1,0 +1,1 @@
+//! Writes a first config and workflow for a project.

@@ -1,0 +1,22 @@
+//! Sealmark: a CI gate for MCP servers.
+
+#![cfg_attr(test, allow(clippy::unwrap_used))]
+
+mod catalog;
+mod cli;
+mod config;
+mod exit;
+mod github;
+mod init;
+mod locate;
+mod mcp;
+mod packs;
+mod record;
+mod render;
+mod sandbox;
+mod scan;
+mod targets;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

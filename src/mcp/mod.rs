@@ -1,0 +1,1 @@
+//! A session with one server, over stdio or HTTP. It judges nothing.

@@ -1,0 +1,19 @@
+//! What a check says about itself. `explain`, the SARIF rules and the docs are made from it.
+
+use crate::record::{PackId, Weight};
+
+#[derive(Debug)]
+pub(crate) struct CheckInfo {
+    pub(crate) id: &'static str,
+    pub(crate) pack: PackId,
+    pub(crate) weight: Weight,
+    /// The property that holds when the check passes.
+    pub(crate) title: &'static str,
+    /// What the harness sends.
+    pub(crate) probes: &'static str,
+    /// How the verdict follows from what it sees.
+    pub(crate) decides: &'static str,
+    pub(crate) fix: &'static str,
+    pub(crate) false_positives: &'static str,
+    pub(crate) false_negatives: &'static str,
+}

@@ -1,0 +1,95 @@
+//! What the record says about each tool.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Location, PackId};
+
+/// What a tool takes. The order is the order of specificity.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Class {
+    Command,
+    Sql,
+    Git,
+    Path,
+    Url,
+    Text,
+    Opaque,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Confidence {
+    Low,
+    Medium,
+    High,
+    Explicit,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "UPPERCASE")]
+pub(crate) enum Risk {
+    Low,
+    Medium,
+    High,
+    Critical,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Classification {
+    pub(crate) tool: String,
+    pub(crate) class: Class,
+    pub(crate) confidence: Confidence,
+    pub(crate) secondary: Vec<Class>,
+    pub(crate) risk: Risk,
+    pub(crate) risk_reason: String,
+    pub(crate) reason: String,
+    /// The annotation hints that the tool sets to true, such as `readOnly`.
+    pub(crate) hints: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) excluded: bool,
+    /// The packs that may call the tool.
+    pub(crate) packs: Vec<PackId>,
+    /// Where the tool is defined.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) location: Option<Location>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(crate) struct NotCovered {
+    pub(crate) tool: String,
+    pub(crate) risk: Risk,
+    pub(crate) reason: String,
+    /// How to cover it, in one line. Config is written in YAML's flow style, ready to paste.
+    pub(crate) hint: String,
+}
+
+/// The server's tool list as it was seen, for finding drift.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Catalog {
+    /// The name and version that the server gave.
+    pub(crate) server_id: String,
+    pub(crate) protocol_version: String,
+    /// When the list was taken, in RFC 3339.
+    pub(crate) cached_at: String,
+    pub(crate) tools: Vec<ToolDigest>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ToolDigest {
+    pub(crate) name: String,
+    /// SHA-256 of the whole definition, whatever the order of its keys.
+    pub(crate) hash: String,
+}
+
+impl ToolDigest {
+    /// Digests one entry of a `tools/list` result.
+    pub(crate) fn of(name: &str, definition: &Value) -> Self {
+        todo!()
+    }
+}

@@ -1,0 +1,1 @@
+//! What probes aim at. Everything here belongs to the harness, and nothing here knows a check.
