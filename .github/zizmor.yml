@@ -1,0 +1,6 @@
+rules:
+  unpinned-uses:
+    config:
+      policies:
+        # Actions are pinned by tag.
+        "*": ref-pin
