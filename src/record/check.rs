@@ -4,6 +4,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::grade;
+
 /// In report order.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
@@ -55,7 +57,17 @@ pub(crate) struct Pack {
 impl Pack {
     /// Derives the status, reason and grade from the checks.
     pub(crate) fn from_checks(id: PackId, checks: Vec<Check>) -> Self {
-        todo!()
+        let (status, grade) = grade::assess(checks.iter().map(|check| (check, check.verdict)));
+        let explained_by = |verdict| checks.iter().find(|check| check.verdict == verdict);
+        let reason = match status {
+            PackStatus::Graded => None,
+            PackStatus::Inconclusive => explained_by(Verdict::Inconclusive).map(|check| check.summary.clone()),
+            PackStatus::Na => Some(match explained_by(Verdict::Na) {
+                Some(check) => check.summary.clone(),
+                None => "no scored check ran".to_owned(),
+            }),
+        };
+        Self { id, status, reason, grade, checks }
     }
 
     pub(crate) fn not_applicable(id: PackId, reason: String) -> Self {

@@ -1,14 +1,29 @@
-//! The report as plain data, with grading, the gate and baseline comparison. It does no I/O.
+//! The report as plain data, with grading, the gate and baseline comparison. Its only I/O is [`load`].
 
+mod accept;
+mod baseline;
 mod check;
+mod digest;
+mod drift;
+mod finding;
+mod gate;
+mod grade;
+mod merge;
+mod names;
 mod run;
+mod saved;
 mod tool;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use baseline::*;
 pub(crate) use check::*;
+pub(crate) use digest::{ToolDigest, sha256};
+pub(crate) use finding::Finding;
+pub(crate) use gate::*;
 pub(crate) use run::*;
+pub(crate) use saved::load;
 pub(crate) use tool::*;
 
 pub(crate) const SCHEMA: &str = "sealmark.report/1";
@@ -32,6 +47,14 @@ pub(crate) struct Record {
     /// The signal that ended the scan early.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) signal: Option<u8>,
+    /// The config's servers that `--server` or `--shard` left out. A baseline does not miss them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) unselected: Vec<String>,
+    #[serde(default)]
+    pub(crate) gate: Gate,
+    /// What differs from the baseline. Absent when there was none.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) changes: Option<Vec<Change>>,
     /// One entry a server, in config order.
     pub(crate) runs: Vec<Run>,
 }
@@ -47,6 +70,9 @@ impl Record {
             config_file: None,
             shard: None,
             signal: None,
+            unselected: Vec::new(),
+            gate: Gate::default(),
+            changes: None,
             runs,
         }
     }

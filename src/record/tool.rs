@@ -2,9 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::{Location, PackId};
+use super::{Location, PackId, ToolDigest};
 
 /// What a tool takes. The order is the order of specificity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -77,19 +76,4 @@ pub(crate) struct Catalog {
     /// When the list was taken, in RFC 3339.
     pub(crate) cached_at: String,
     pub(crate) tools: Vec<ToolDigest>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct ToolDigest {
-    pub(crate) name: String,
-    /// SHA-256 of the whole definition, whatever the order of its keys.
-    pub(crate) hash: String,
-}
-
-impl ToolDigest {
-    /// Digests one entry of a `tools/list` result.
-    pub(crate) fn of(name: &str, definition: &Value) -> Self {
-        todo!()
-    }
 }

@@ -1,0 +1,82 @@
+//! Findings that the config accepts: they keep their verdict and grade, and count as passes for the gate alone.
+
+use std::collections::HashSet;
+
+use jiff::civil::Date;
+
+use super::{Acceptance, AcceptanceStatus, Check, Grade, Pack, PackStatus, Record, Run, RunStatus, Verdict, grade};
+
+impl Acceptance {
+    fn covers(&self, check: &Check, tool: Option<&str>) -> bool {
+        self.check == check.id && (self.tool.is_none() || self.tool.as_deref() == tool)
+    }
+
+    fn key(&self) -> (&str, Option<&str>) {
+        (&self.check, self.tool.as_deref())
+    }
+}
+
+impl Record {
+    /// Marks each `accept` entry as used, unused or expired.
+    pub(crate) fn review_acceptances(&mut self, today: Date) {
+        for run in &mut self.runs {
+            let mut entries = std::mem::take(&mut run.accept);
+            for entry in &mut entries {
+                let mut checks = run.checks().map(|(_, check)| check).filter(|check| check.id == entry.check);
+                entry.status = if entry.until.is_some_and(|last_day| last_day < today) {
+                    AcceptanceStatus::Expired
+                } else if checks.any(|check| check.shortfalls().keys().any(|tool| entry.covers(check, *tool))) {
+                    AcceptanceStatus::Used
+                } else {
+                    AcceptanceStatus::Unused
+                };
+            }
+            run.accept = entries;
+        }
+    }
+
+    /// The expired and unused entries, each once. Servers inherit entries, so one is unused only if
+    /// every server that has it was scanned and none needed it.
+    pub(crate) fn stale_acceptances(&self) -> Vec<&Acceptance> {
+        let entries = || self.runs.iter().flat_map(|run| run.accept.iter().map(move |entry| (run, entry)));
+        let maybe_needed: HashSet<_> = entries()
+            .filter(|(run, entry)| entry.status == AcceptanceStatus::Used || run.status != RunStatus::Ok)
+            .map(|(_, entry)| entry.key())
+            .collect();
+        let whole_config = self.unselected.is_empty();
+        let mut seen = HashSet::new();
+        entries()
+            .map(|(_, entry)| entry)
+            .filter(|entry| match entry.status {
+                AcceptanceStatus::Expired => true,
+                AcceptanceStatus::Unused => whole_config && !maybe_needed.contains(&entry.key()),
+                AcceptanceStatus::Used => false,
+            })
+            .filter(|entry| seen.insert((entry.key(), entry.until)))
+            .collect()
+    }
+}
+
+impl Run {
+    pub(crate) fn acceptance(&self, check: &Check, tool: Option<&str>) -> Option<&Acceptance> {
+        self.accept.iter().find(|entry| entry.status != AcceptanceStatus::Expired && entry.covers(check, tool))
+    }
+
+    /// The check's verdict once accepted tools count as passing.
+    pub(crate) fn gate_verdict(&self, check: &Check) -> Verdict {
+        let shortfalls = check.shortfalls();
+        let open = shortfalls.iter().filter(|(tool, _)| self.acceptance(check, **tool).is_none());
+        match open.map(|(_, shortfall)| shortfall.verdict).min_by_key(|verdict| verdict.score()) {
+            Some(worst) if worst.score() > check.verdict.score() => worst,
+            None if !shortfalls.is_empty() => Verdict::Pass,
+            _ => check.verdict,
+        }
+    }
+
+    pub(super) fn gate_standing(&self, pack: &Pack) -> (PackStatus, Option<Grade>) {
+        if pack.checks.is_empty() {
+            return (pack.status, pack.grade.clone());
+        }
+        grade::assess(pack.checks.iter().map(|check| (check, self.gate_verdict(check))))
+    }
+}
