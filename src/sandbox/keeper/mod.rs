@@ -1,0 +1,125 @@
+//! The keeper: a process between the scanner and one server. It starts the server confined, answers questions about
+//! what it did, and kills its whole tree when told to, or when the scanner is gone.
+
+mod journal;
+mod noise;
+mod observer;
+#[path = "portable.rs"]
+mod platform;
+mod snapshot;
+mod tree;
+mod watchdog;
+
+use std::io::{self, BufRead, BufReader};
+use std::net::Shutdown;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use self::journal::Journal;
+use self::observer::Observer;
+use self::tree::Tree;
+use super::folders;
+use super::layers::Layers;
+use super::protocol::{self, KEEPER_ARGUMENT, Notice, Order, Request, Started};
+
+/// Runs the keeper if this process was started as one.
+pub(crate) fn run_if_keeper() -> Option<ExitCode> {
+    let is_keeper = std::env::args_os().nth(1).is_some_and(|argument| argument == KEEPER_ARGUMENT);
+    is_keeper.then(|| if keep().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn keep() -> io::Result<()> {
+    // In a session of its own, the keeper survives whatever is sent to the scanner's group, and has no terminal.
+    rustix::process::setsid()?;
+    let socket = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let streams = protocol::receive_streams(&socket)?;
+    let mut lines = BufReader::new(&socket).lines().map_while(Result::ok);
+    let order: Order = serde_json::from_str(&lines.next().unwrap_or_default())?;
+
+    let mut keeper = match Keeper::start(&order, streams) {
+        Ok(keeper) => keeper,
+        Err(error) => return reply(Err::<Started, _>(explain(&error))),
+    };
+    let greeted = reply(Ok::<_, String>(Started { pid: keeper.tree.pid(), layers: keeper.layers }));
+    let served = greeted.and_then(|()| keeper.serve(lines));
+    keeper.tree.kill(order.farewell);
+    if served.is_err() && !order.keep {
+        folders::remove(&order.base);
+    }
+    socket.shutdown(Shutdown::Both)
+}
+
+struct Keeper {
+    tree: Arc<Tree>,
+    layers: Layers,
+    journal: Arc<Journal>,
+    observer: Observer,
+}
+
+impl Keeper {
+    fn start(order: &Order, [stdin, stdout, stderr]: [OwnedFd; 3]) -> io::Result<Self> {
+        let mut command = Command::new(&order.program);
+        command.args(&order.args).env_clear().envs(order.env.iter().cloned()).current_dir(&order.cwd);
+        command.stdin(stdin).stdout(stdout).stderr(stderr).process_group(0);
+        if let Some((user, group)) = order.user {
+            command.uid(user).gid(group);
+        }
+        if order.limit_disk {
+            watchdog::limit_file_size();
+        }
+
+        let journal = Arc::new(Journal::default());
+        let events = order.layers.inotify.then(platform::FileEvents::new).flatten();
+        let mut observer = Observer::new(order, Arc::clone(&journal), events);
+        let (pid, layers) = platform::spawn(command, order, &journal)?;
+        let layers = Layers { inotify: observer.has_events(), ..layers };
+        observer.trust_write_log(layers.seccomp);
+
+        let tree = Tree::adopt(pid, layers.subreaper, |how| drop(notify(&Notice::Ended(how))));
+        if order.limit_disk {
+            watchdog::watch(order.base.clone(), Arc::clone(&tree));
+        }
+        Ok(Self { tree, layers, journal, observer })
+    }
+
+    /// Answers until the scanner says stop. An error means that the scanner is gone.
+    fn serve(&mut self, requests: impl Iterator<Item = String>) -> io::Result<()> {
+        for line in requests {
+            match serde_json::from_str(&line)? {
+                Request::Seal => {
+                    self.journal.seal();
+                    reply(())
+                }
+                Request::Mark => reply(self.observer.mark()),
+                Request::Since(mark) => reply(self.observer.since(mark)),
+                Request::Blocked => reply(self.journal.refusals()),
+                Request::Descendants => reply(platform::programs()),
+                Request::Listening => reply(platform::listening()),
+                Request::Stop => return Ok(()),
+            }?;
+        }
+        Err(io::ErrorKind::UnexpectedEof.into())
+    }
+}
+
+/// The scanner has seen that the program exists, so "not found" is about something that it needs.
+fn explain(error: &io::Error) -> String {
+    match error.raw_os_error() {
+        Some(libc::ENOENT) => "its interpreter is missing; check its `#!` line, and that line's ending".to_owned(),
+        Some(libc::ENOEXEC) => "it is not a program for this machine; a script needs a `#!` line".to_owned(),
+        _ => error.to_string(),
+    }
+}
+
+fn reply(value: impl Serialize) -> io::Result<()> {
+    notify(&Notice::Reply(serde_json::to_value(value)?))
+}
+
+fn notify(notice: &Notice) -> io::Result<()> {
+    protocol::write_line(io::stdout().lock(), notice)
+}

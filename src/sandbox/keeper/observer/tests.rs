@@ -1,0 +1,1 @@
+//! What each kind of change looks like, with and without file events.

@@ -1,0 +1,169 @@
+//! The state of every file in the sandbox, kept current at the cost of one `stat` for each file that is unchanged.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs::{self, Metadata, OpenOptions};
+use std::io::{self, Read};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use sha2::{Digest, Sha256};
+
+use super::journal::Event;
+use crate::sandbox::folders::{HOME, TMP};
+
+/// Larger files are compared by their stamp.
+const MAX_HASHED_BYTES: u64 = 1024 * 1024;
+const MAX_FILES: usize = 50_000;
+
+/// Seconds and nanoseconds since 1970.
+pub(super) type Time = (i64, i64);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct FileState {
+    pub(super) content: Content,
+    mode: u32,
+    owner: (u32, u32),
+    /// Not for a folder, whose time only repeats that something in it changed.
+    modified: Option<Time>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Content {
+    Folder,
+    Link(PathBuf),
+    Hashed([u8; 32]),
+    Unread(Stamp),
+    Special,
+}
+
+/// Differs after any write through a system call. A server can set `modified` back, but not `changed`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Stamp {
+    inode: u64,
+    size: u64,
+    modified: Time,
+    changed: Time,
+}
+
+/// The files to hash even if their stamp is the same: stores through a memory map need not alter it.
+pub(super) enum Suspects {
+    Listed(HashSet<PathBuf>),
+    ChangedAfter(Time),
+}
+
+/// Told of the snapshot's own work, so that file events can follow new folders and skip the snapshot's reads.
+pub(super) trait Companion {
+    fn entering(&mut self, folder: &Path);
+    fn reading<T>(&mut self, file: &Path, read: impl FnOnce() -> T) -> T;
+}
+
+#[derive(Default)]
+pub(super) struct Snapshot {
+    files: BTreeMap<PathBuf, (Stamp, FileState)>,
+}
+
+impl Snapshot {
+    pub(super) fn state(&self, path: &Path) -> Option<&FileState> {
+        self.files.get(path).map(|(_, state)| state)
+    }
+
+    /// Looks at everything under `base`, and returns the changes and gaps.
+    pub(super) fn walk(&mut self, base: &Path, suspects: &Suspects, companion: &mut impl Companion) -> Vec<Event> {
+        let mut events = Vec::new();
+        let (mut present, mut unlisted) = (HashSet::new(), Vec::new());
+        let mut pending = vec![base.to_owned()];
+        while let Some(folder) = pending.pop() {
+            companion.entering(&folder);
+            let entries = match list(&folder, MAX_FILES - present.len()) {
+                Ok(entries) => entries,
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                Err(error) => {
+                    events.push(Event::Gap(format!("{} could not be listed: {error}", folder.display())));
+                    unlisted.push(folder);
+                    continue;
+                }
+            };
+            for (path, metadata) in entries {
+                events.extend(self.update(&path, &metadata, suspects, companion));
+                if metadata.is_dir() {
+                    // Caches go last, so that they are what is left out of an overfull sandbox.
+                    let is_cache = folder == base && (path.ends_with(HOME) || path.ends_with(TMP));
+                    pending.insert(if is_cache { 0 } else { pending.len() }, path.clone());
+                }
+                present.insert(path.into_os_string());
+            }
+        }
+        let is_gone = |path: &PathBuf| {
+            !present.contains(path.as_os_str()) && !unlisted.iter().any(|folder| path.starts_with(folder))
+        };
+        let gone = self.files.extract_if(.., |path, _| is_gone(path));
+        events.extend(gone.map(|(path, (_, state))| Event::Changed(path, Some(state))));
+        events
+    }
+
+    /// Looks at the listed suspects alone, for when the kernel has reported no change.
+    pub(super) fn recheck(&mut self, suspects: &Suspects, companion: &mut impl Companion) -> Vec<Event> {
+        let Suspects::Listed(paths) = suspects else { return Vec::new() };
+        let recheck = |path: &PathBuf| {
+            self.files.get(path)?;
+            self.update(path, &path.symlink_metadata().ok()?, suspects, companion)
+        };
+        paths.iter().filter_map(recheck).collect()
+    }
+
+    fn update(
+        &mut self,
+        path: &Path,
+        metadata: &Metadata,
+        suspects: &Suspects,
+        companion: &mut impl Companion,
+    ) -> Option<Event> {
+        let stamp = Stamp {
+            inode: metadata.ino(),
+            size: metadata.len(),
+            modified: (metadata.mtime(), metadata.mtime_nsec()),
+            changed: (metadata.ctime(), metadata.ctime_nsec()),
+        };
+        let is_suspect = match suspects {
+            Suspects::Listed(paths) => paths.contains(path),
+            Suspects::ChangedAfter(start) => stamp.changed > *start,
+        };
+        if !is_suspect && self.files.get(path).is_some_and(|(known, _)| *known == stamp) {
+            return None;
+        }
+        let content = match metadata.file_type() {
+            kind if kind.is_dir() => Content::Folder,
+            kind if kind.is_symlink() => fs::read_link(path).map_or(Content::Unread(stamp), Content::Link),
+            kind if !kind.is_file() => Content::Special,
+            _ if stamp.size > MAX_HASHED_BYTES => Content::Unread(stamp),
+            _ => companion.reading(path, || hash(path)).map_or(Content::Unread(stamp), Content::Hashed),
+        };
+        let modified = metadata.is_file().then_some(stamp.modified);
+        let state = FileState { content, mode: metadata.mode(), owner: (metadata.uid(), metadata.gid()), modified };
+        let before = self.files.insert(path.to_owned(), (stamp, state.clone())).map(|(_, before)| before);
+        (before.as_ref() != Some(&state)).then(|| Event::Changed(path.to_owned(), before))
+    }
+}
+
+fn list(folder: &Path, room: usize) -> io::Result<Vec<(PathBuf, Metadata)>> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        if entries.len() == room {
+            return Err(io::Error::other(format!("the sandbox holds more than {MAX_FILES} files")));
+        }
+        match entry.and_then(|entry| Ok((entry.path(), entry.metadata()?))) {
+            Ok(entry) => entries.push(entry),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(entries)
+}
+
+fn hash(path: &Path) -> io::Result<[u8; 32]> {
+    // The server may have just put a link or a pipe in the file's place.
+    let file = OpenOptions::new().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)?;
+    let mut content = Vec::new();
+    file.take(MAX_HASHED_BYTES).read_to_end(&mut content)?;
+    Ok(Sha256::digest(content).into())
+}

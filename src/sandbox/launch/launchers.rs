@@ -1,0 +1,206 @@
+//! What is known about the programs that people start servers with.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+/// A family of launchers, and what they need beyond a fresh HOME.
+pub(super) struct Toolchain {
+    programs: &'static [&'static str],
+    /// Prefixes of the variables that configure it, credentials included.
+    pub(super) settings: &'static [&'static str],
+    /// Each cache's variable, and its usual place: under `~`, or under the user's `$CACHE` or `$DATA` folder.
+    pub(super) caches: &'static [(&'static str, &'static str)],
+    /// Files under `~` that the fresh HOME links to.
+    pub(super) files: &'static [&'static str],
+    /// Globs for what it writes in a project.
+    pub(super) builds: &'static [&'static str],
+}
+
+const PLAIN: Toolchain = Toolchain { programs: &[], settings: &[], caches: &[], files: &[], builds: &[] };
+const NODE_BUILDS: &[&str] = &["node_modules", "dist", "build", "out", "*.tsbuildinfo"];
+const PYTHON_BUILDS: &[&str] = &[".venv", "build", "*.egg-info", "uv.lock", "poetry.lock", "pdm.lock", ".pdm-*"];
+const PIP_FILES: &[&str] = &[".config/pip", ".pip", ".netrc"];
+
+pub(super) const NPM: &str = "NPM_CONFIG_";
+
+pub(super) const TOOLCHAINS: &[Toolchain] = &[
+    Toolchain {
+        programs: &["npm", "npx", "pnpm", "pnpx", "yarn", "corepack", "bun", "bunx", "deno"],
+        settings: &[NPM, "COREPACK_"],
+        caches: &[("NPM_CONFIG_CACHE", "~/.npm")],
+        files: &[".npmrc"],
+        builds: NODE_BUILDS,
+    },
+    Toolchain {
+        programs: &["pnpm", "pnpx", "yarn", "corepack"],
+        caches: &[("COREPACK_HOME", "$CACHE/node/corepack")],
+        ..PLAIN
+    },
+    Toolchain {
+        programs: &["pnpm", "pnpx"],
+        settings: &["PNPM_"],
+        caches: &[("NPM_CONFIG_STORE_DIR", "$DATA/pnpm/store"), ("NPM_CONFIG_CACHE_DIR", "$CACHE/pnpm")],
+        files: &[".config/pnpm"],
+        ..PLAIN
+    },
+    Toolchain {
+        programs: &["yarn"],
+        settings: &["YARN_"],
+        caches: &[("YARN_GLOBAL_FOLDER", "~/.yarn/berry")],
+        files: &[".yarnrc", ".yarnrc.yml"],
+        builds: &[".yarn"],
+    },
+    Toolchain {
+        programs: &["bun", "bunx"],
+        settings: &["BUN_"],
+        caches: &[("BUN_INSTALL_CACHE_DIR", "~/.bun/install/cache")],
+        files: &[".bunfig.toml"],
+        ..PLAIN
+    },
+    Toolchain {
+        programs: &["deno"],
+        settings: &["DENO_", "JSR_"],
+        caches: &[("DENO_DIR", "$CACHE/deno")],
+        builds: &["deno.lock", "deno.*.tmp"],
+        ..PLAIN
+    },
+    Toolchain {
+        programs: &["uv", "uvx"],
+        settings: &["UV_"],
+        caches: &[
+            ("UV_CACHE_DIR", "$CACHE/uv"),
+            ("UV_TOOL_DIR", "$DATA/uv/tools"),
+            ("UV_PYTHON_INSTALL_DIR", "$DATA/uv/python"),
+        ],
+        files: &[".config/uv", ".netrc"],
+        builds: PYTHON_BUILDS,
+    },
+    Toolchain {
+        programs: &["pip", "pip3", "pipx", "poetry", "pdm", "pipenv", "hatch"],
+        settings: &["PIP_"],
+        caches: &[("PIP_CACHE_DIR", "$CACHE/pip")],
+        files: PIP_FILES,
+        builds: PYTHON_BUILDS,
+    },
+    Toolchain { programs: &["pipx"], settings: &["PIPX_"], caches: &[("PIPX_HOME", "$DATA/pipx")], ..PLAIN },
+    Toolchain {
+        programs: &["poetry"],
+        settings: &["POETRY_"],
+        caches: &[("POETRY_CACHE_DIR", "$CACHE/pypoetry")],
+        files: &[".config/pypoetry"],
+        ..PLAIN
+    },
+    Toolchain { programs: &["pipenv"], caches: &[("WORKON_HOME", "$DATA/virtualenvs")], ..PLAIN },
+    Toolchain { programs: &["hatch"], caches: &[("HATCH_DATA_DIR", "$DATA/hatch")], ..PLAIN },
+    Toolchain {
+        programs: &["cargo"],
+        settings: &["CARGO_", "RUSTFLAGS", "RUSTC"],
+        // Without a variable that is set, `CARGO_TARGET_DIR` has no usual place and is left alone.
+        caches: &[("CARGO_HOME", "~/.cargo"), ("CARGO_TARGET_DIR", "")],
+        // Cargo makes `target` under a longer, random name first.
+        builds: &["target", "target??????", "Cargo.lock"],
+        ..PLAIN
+    },
+    Toolchain {
+        programs: &["go"],
+        settings: &["GOPROXY", "GOPRIVATE", "GONO", "GOSUMDB", "GOFLAGS", "GOTOOLCHAIN", "CGO_"],
+        caches: &[("GOCACHE", "$CACHE/go-build"), ("GOPATH", "~/go"), ("GOMODCACHE", "")],
+        files: &[".config/go/env", ".netrc"],
+        ..PLAIN
+    },
+    Toolchain {
+        programs: &["dotnet", "dnx"],
+        settings: &["DOTNET_", "NUGET_"],
+        caches: &[("NUGET_PACKAGES", "~/.nuget/packages")],
+        files: &[".nuget/NuGet"],
+        builds: &["bin", "obj"],
+    },
+    Toolchain {
+        programs: &["gradle", "gradlew"],
+        caches: &[("GRADLE_USER_HOME", "~/.gradle")],
+        builds: &["build", ".gradle"],
+        ..PLAIN
+    },
+    Toolchain { programs: &["mvn", "mvnw"], caches: &[("MAVEN_USER_HOME", "~/.m2")], builds: &["target"], ..PLAIN },
+    Toolchain {
+        programs: CONTAINER_ENGINES,
+        settings: &["DOCKER_", "CONTAINER", "PODMAN_", "COMPOSE_", "XDG_", "DBUS_", "HOME", "TMPDIR"],
+        ..PLAIN
+    },
+];
+
+const CONTAINER_ENGINES: &[&str] = &["docker", "podman", "nerdctl", "finch", "docker-compose", "podman-compose"];
+const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "env"];
+
+fn name_of(program: &Path) -> &str {
+    program.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// Whether the command hands the server to a container engine.
+pub(in crate::sandbox) fn starts_container(program: &Path, args: &[String]) -> bool {
+    CONTAINER_ENGINES.contains(&name_of(program))
+        && args.iter().any(|arg| ["run", "exec", "start", "attach", "up"].contains(&arg.as_str()))
+}
+
+/// Whether the command only works from a project's folder.
+pub(super) fn runs_project(command: &str, args: &[String], workspace: &Path) -> bool {
+    let has = |word: &str| args.iter().any(|arg| arg == word);
+    let first_operand = |after: usize| args.iter().filter(|arg| !arg.starts_with('-')).nth(after);
+    let is_local =
+        |package: &String| package.starts_with('.') || workspace.join("node_modules/.bin").join(package).is_file();
+    match name_of(Path::new(command)) {
+        "npx" | "bunx" => first_operand(0).is_some_and(is_local),
+        "npm" | "bun" if has("exec") || has("x") => first_operand(1).is_some_and(is_local),
+        "pnpm" | "yarn" => !has("dlx"),
+        "uv" => has("run") && !has("tool"),
+        "uvx" | "pipx" => {
+            args.windows(2).any(|pair| ["--from", "--spec"].contains(&&*pair[0]) && pair[1].starts_with('.'))
+        }
+        "bun" => has("run") || has("start"),
+        "deno" => has("task"),
+        "dotnet" | "go" => has("run"),
+        "docker" | "podman" => has("compose"),
+        "npm" | "cargo" | "poetry" | "pdm" | "pipenv" | "hatch" | "bundle" | "make" | "just" | "mvn" | "mvnw"
+        | "gradle" | "gradlew" | "docker-compose" | "podman-compose" => true,
+        // Options after a script are the script's own.
+        name if name.starts_with("python") => {
+            args.iter().take_while(|arg| arg.starts_with('-')).any(|arg| arg.starts_with("-m"))
+        }
+        _ => false,
+    }
+}
+
+/// The project folders that options such as `uv --directory` point at.
+pub(super) fn named_projects(args: &[String]) -> impl Iterator<Item = &str> {
+    let separate = args.windows(2).map(|pair| (pair[0].as_str(), pair[1].as_str()));
+    separate.chain(args.iter().filter_map(|arg| arg.split_once('='))).filter_map(|(option, value)| match option {
+        "--directory" | "--project" | "--prefix" | "--dir" | "--cwd" => Some(value),
+        "--manifest-path" => value.strip_suffix("Cargo.toml"),
+        _ => None,
+    })
+}
+
+/// The toolchains of the program, or of the launchers that a shell command or shell script mentions.
+pub(super) fn toolchains_used(program: &Path, args: &[String]) -> Vec<&'static Toolchain> {
+    let mut text = name_of(program).to_owned();
+    if SHELLS.contains(&text.as_str()) {
+        text.extend(args.iter().map(|arg| format!(" {arg} {}", start_of(Path::new(arg)))));
+    } else if !TOOLCHAINS.iter().any(|toolchain| toolchain.programs.contains(&text.as_str())) {
+        let script = start_of(program);
+        if script.lines().next().is_some_and(|line| line.starts_with("#!") && line.trim_end().ends_with("sh")) {
+            text = script;
+        }
+    }
+    let words: Vec<_> = text.split(|letter: char| letter.is_whitespace() || "/;&|()\"'`".contains(letter)).collect();
+    TOOLCHAINS.iter().filter(|toolchain| toolchain.programs.iter().any(|name| words.contains(name))).collect()
+}
+
+fn start_of(path: &Path) -> String {
+    let mut start = Vec::new();
+    if path.is_file() {
+        let _unreadable_mentions_nothing =
+            File::open(path).and_then(|file| file.take(16 * 1024).read_to_end(&mut start));
+    }
+    String::from_utf8_lossy(&start).into_owned()
+}

@@ -1,0 +1,1 @@
+//! Orders made from command lines as people type them.

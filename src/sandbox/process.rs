@@ -1,0 +1,196 @@
+//! A running server, as the rest of the scanner sees it.
+
+use std::io;
+use std::net::SocketAddr;
+use std::os::fd::OwnedFd;
+use std::os::unix::fs::chown;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
+use tokio::net::unix::pipe;
+use tokio::sync::watch;
+
+use super::launch::{self, Launch};
+use super::layers::{self, Layers};
+use super::link::Link;
+use super::protocol::{Order, Request};
+use super::{Blocked, Effects, Program, Sandbox};
+use crate::record::SandboxTier;
+
+const STDERR_TAIL_BYTES: usize = 8 * 1024;
+/// How long to wait for the last words of a dead server, whose stderr a surviving child may hold open.
+const LAST_WORDS: Duration = Duration::from_millis(200);
+
+/// The server's stdin and stdout.
+pub(crate) struct Pipes {
+    pub(crate) stdin: Box<dyn AsyncWrite + Send + Unpin>,
+    pub(crate) stdout: Box<dyn AsyncRead + Send + Unpin>,
+}
+
+/// The start of an observation.
+#[derive(Clone)]
+pub(crate) struct Mark(u64);
+
+/// A running server and all its descendants. Dropping it kills them.
+pub(crate) struct Process {
+    link: Link,
+    layers: Layers,
+    in_container: AtomicBool,
+    cwd: PathBuf,
+    stderr: watch::Receiver<Vec<u8>>,
+}
+
+impl Process {
+    /// The error names the cause and the fix, such as a command that is not on the `PATH`.
+    pub(crate) async fn spawn(sandbox: &Sandbox, launch: &Launch) -> anyhow::Result<(Self, Pipes)> {
+        let order = launch.order(sandbox)?;
+        let (its_stdin, stdin) = io::pipe()?;
+        let (stdout, its_stdout) = io::pipe()?;
+        let (stderr, its_stderr) = io::pipe()?;
+        let process = Self::supervise(order, [its_stdin.into(), its_stdout.into(), its_stderr.into()], stderr).await?;
+        let pipes = Pipes {
+            stdin: Box::new(pipe::Sender::from_owned_fd(stdin.into())?),
+            stdout: Box::new(pipe::Receiver::from_owned_fd(stdout.into())?),
+        };
+        Ok((process, pipes))
+    }
+
+    /// Runs one of the harness's own programs in the sandbox's root, unconfined, with its output in `stderr_tail`.
+    /// Like a server, it ends with the scanner; it gets SIGQUIT first. `user` (user and group id) is given the root.
+    pub(crate) async fn daemon(
+        sandbox: &Sandbox,
+        program: &Path,
+        args: &[String],
+        user: Option<(u32, u32)>,
+    ) -> anyhow::Result<Self> {
+        if let Some((user, group)) = user {
+            for folder in [sandbox.base(), &sandbox.root()] {
+                chown(folder, Some(user), Some(group))?;
+            }
+        }
+        let order = Order {
+            program: program.to_owned(),
+            args: args.to_vec(),
+            env: std::env::vars_os().filter(|(name, _)| name == "PATH" || name == "LD_LIBRARY_PATH").collect(),
+            cwd: sandbox.root(),
+            user,
+            base: sandbox.base().to_owned(),
+            keep: sandbox.is_kept(),
+            layers: Layers::wanted()?.cleanup_only(),
+            farewell: Some(libc::SIGQUIT),
+            ..Order::default()
+        };
+        let (output, its_output) = io::pipe()?;
+        let streams = [std::fs::File::open("/dev/null")?.into(), its_output.try_clone()?.into(), its_output.into()];
+        Self::supervise(order, streams, output).await
+    }
+
+    async fn supervise(order: Order, streams: [OwnedFd; 3], stderr: io::PipeReader) -> anyhow::Result<Self> {
+        let (tail, stderr_tail) = watch::channel(Vec::new());
+        tokio::spawn(drain(pipe::Receiver::from_owned_fd(stderr.into())?, tail));
+        let (link, layers) = Link::open(&order, streams).await?;
+        let in_container = AtomicBool::new(launch::starts_container(&order.program, &order.args));
+        Ok(Self { link, layers, in_container, cwd: order.cwd, stderr: stderr_tail })
+    }
+
+    /// Final once the process is sealed, which is when a script is found to have started a container.
+    pub(crate) fn tier(&self) -> SandboxTier {
+        if self.in_container.load(Ordering::Relaxed) { layers::container_tier() } else { self.layers.tier() }
+    }
+
+    /// The folder it started in.
+    pub(crate) fn cwd(&self) -> &Path {
+        &self.cwd
+    }
+
+    /// The handshake is done: from now on only harness targets and `allow_connect` are reachable.
+    pub(crate) async fn seal(&self) {
+        self.link.ask::<()>(Request::Seal).await;
+        let contained =
+            |child: &Program| launch::starts_container(&child.path, child.args.get(1..).unwrap_or_default());
+        self.in_container.fetch_or(self.descendants().await.iter().any(contained), Ordering::Relaxed);
+    }
+
+    /// The last few KiB of stderr, which is always drained.
+    pub(crate) fn stderr_tail(&self) -> String {
+        String::from_utf8_lossy(&self.stderr.borrow()).into_owned()
+    }
+
+    /// Waits for the server to end and says how: "exit code 1", "signal SIGSEGV". Cancel-safe.
+    pub(crate) async fn ended(&self) -> String {
+        let how = self.link.ended().await;
+        let mut stderr = self.stderr.clone();
+        let _closed_or_held_open = tokio::time::timeout(LAST_WORDS, stderr.wait_for(|_| false)).await.is_ok();
+        how
+    }
+
+    /// The live processes of the server's tree.
+    pub(crate) async fn descendants(&self) -> Vec<Program> {
+        self.link.ask(Request::Descendants).await.unwrap_or_default()
+    }
+
+    /// The TCP addresses that the tree listens on. `None` where that cannot be read.
+    pub(crate) async fn listening(&self) -> Option<Vec<SocketAddr>> {
+        if self.in_container.load(Ordering::Relaxed) {
+            return None;
+        }
+        self.link.ask(Request::Listening).await.flatten()
+    }
+
+    /// Kills the whole tree and waits until it is gone.
+    pub(crate) async fn stop(self) {
+        let _dropped_even_if_cancelled = tokio::task::spawn_blocking(move || drop(self)).await;
+    }
+
+    /// Starts an observation. Whatever the harness itself wrote or read before now is not an effect.
+    pub(crate) async fn mark(&self) -> Mark {
+        Mark(self.link.ask(Request::Mark).await.unwrap_or_default())
+    }
+
+    /// What happened since `mark`. Marks may overlap and be reused, also after the server died.
+    /// The kernel does not say who opened or wrote a file, so the harness leaves the sandbox alone in between.
+    pub(crate) async fn since(&self, mark: &Mark) -> Effects {
+        let mut effects = self.link.ask(Request::Since(mark.0)).await.unwrap_or_else(|| Effects {
+            gaps: vec!["the process that watched the server is gone".to_owned()],
+            ..Effects::default()
+        });
+        if self.in_container.load(Ordering::Relaxed) {
+            effects.opened = None;
+            effects.gaps.push(layers::IN_CONTAINER.to_owned());
+        }
+        effects
+    }
+
+    /// Everything that confinement refused since the start, for explaining a failed start.
+    pub(crate) async fn blocked(&self) -> Vec<Blocked> {
+        self.link.ask(Request::Blocked).await.unwrap_or_default()
+    }
+}
+
+/// The tier that a server gets on this machine, found by starting a program under it.
+pub(crate) async fn machine_tier() -> anyhow::Result<SandboxTier> {
+    let sandbox = Sandbox::create(false)?;
+    let launch = Launch {
+        command: std::env::current_exe()?.display().to_string(),
+        args: vec!["--version".to_owned()],
+        workspace: sandbox.root(),
+        confine: true,
+        ..Launch::default()
+    };
+    let (process, _pipes) = Process::spawn(&sandbox, &launch).await?;
+    let tier = process.tier();
+    process.stop().await;
+    Ok(tier)
+}
+
+async fn drain(mut stderr: pipe::Receiver, tail: watch::Sender<Vec<u8>>) {
+    let mut chunk = vec![0; 64 * 1024];
+    while let Ok(length @ 1..) = stderr.read(&mut chunk).await {
+        tail.send_modify(|tail| {
+            tail.extend_from_slice(&chunk[length.saturating_sub(STDERR_TAIL_BYTES)..length]);
+            tail.drain(..tail.len().saturating_sub(STDERR_TAIL_BYTES));
+        });
+    }
+}
