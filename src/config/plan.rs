@@ -14,6 +14,8 @@ use crate::record::{Acceptance, Class, ConfigSummary, PackId, Risk, Shard, Weigh
 pub(crate) struct Plan {
     /// The selected servers (`--server`, `--shard`), in config order.
     pub(crate) servers: Vec<ServerPlan>,
+    /// The names of the other servers, in config order.
+    pub(crate) unselected: Vec<String>,
     /// The config's folder, else the current one. Absolute.
     pub(crate) workspace: PathBuf,
     /// Absolute. Absent with `--start` or `--url` alone.
@@ -40,19 +42,31 @@ pub(crate) struct ServerPlan {
     pub(crate) tools: ToolSettings,
     pub(crate) sql_tools: Vec<SqlTool>,
     pub(crate) checks: IndexMap<String, CheckSetting>,
-    /// Absent: every pack that applies.
+    /// Absent: every pack that applies. A list always holds `core`.
     pub(crate) packs: Option<Vec<PackId>>,
     pub(crate) sandbox: SandboxSettings,
     pub(crate) probes: Vec<Probe>,
     pub(crate) accept: Vec<Acceptance>,
     pub(crate) timeout_probe: Duration,
     pub(crate) summary: ConfigSummary,
+    /// Its keys as they were written, with the shared settings and the flags merged in. Not redacted.
+    pub(super) written: Value,
 }
 
 impl ServerPlan {
     /// The command, its arguments, environment, folder and staged files, the URL and the headers.
     pub(crate) fn templates(&self) -> Vec<&Template> {
-        todo!()
+        let mut templates = Vec::new();
+        if let Some(start) = &self.start {
+            templates.push(&start.command);
+            templates.extend(start.args.iter().chain(start.env.values()).chain(&start.cwd));
+            templates.extend(start.files.iter().flat_map(|file| [&file.path, &file.content]));
+        }
+        if let Some(endpoint) = &self.endpoint {
+            templates.push(&endpoint.url);
+            templates.extend(endpoint.headers.values());
+        }
+        templates
     }
 
     pub(crate) fn mentions(&self, placeholder: Placeholder) -> bool {
@@ -138,13 +152,37 @@ pub(crate) struct Probe {
     pub(crate) origin: Origin,
 }
 
-/// A JSON object whose strings are templates.
+/// A JSON value whose strings are templates. A probe's is an object.
 #[derive(Clone, Debug)]
-pub(crate) struct ProbeArgs {}
+pub(crate) enum ProbeArgs {
+    Text(Template),
+    List(Vec<Self>),
+    Object(IndexMap<String, Self>),
+    Other(Value),
+}
 
 impl ProbeArgs {
     pub(crate) fn fill(&self, value: &dyn Fn(Placeholder) -> Option<String>) -> Value {
-        todo!()
+        match self {
+            Self::Text(template) => template.fill(value).into(),
+            Self::List(items) => items.iter().map(|item| item.fill(value)).collect(),
+            Self::Object(entries) => entries.iter().map(|(name, item)| (name, item.fill(value))).collect(),
+            Self::Other(other) => other.clone(),
+        }
+    }
+
+    /// With variables resolved and no placeholder filled.
+    pub(crate) fn unfilled(&self) -> Value {
+        self.fill(&|_| None)
+    }
+
+    pub(crate) fn mentions(&self, placeholder: Placeholder) -> bool {
+        match self {
+            Self::Text(template) => template.mentions(placeholder),
+            Self::List(items) => items.iter().any(|item| item.mentions(placeholder)),
+            Self::Object(entries) => entries.values().any(|item| item.mentions(placeholder)),
+            Self::Other(_) => false,
+        }
     }
 }
 

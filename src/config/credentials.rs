@@ -1,0 +1,81 @@
+//! Recognises credentials that were typed into a config as they are.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// Whether a variable, option or parameter of this name holds a credential. The end of the name decides:
+/// `GITHUB_TOKEN` does and `TOKEN_FILE` does not.
+pub(crate) fn is_credential_name(name: &str) -> bool {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?ix) (?: token | secret | passw(?:or)?d | passphrase | credentials? | authorization | cookie
+            | (?:api|access|secret|private)key | (?:^|[^a-z]) (?:key|pat|pass|pw|auth|bearer|sig|signature) ) $";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    NAME.is_match(name)
+}
+
+/// Whether the value of this header is to be treated as a credential, as all but the standard ones are.
+pub(crate) fn is_credential_header(name: &str) -> bool {
+    let public = ["accept", "accept-language", "content-type", "user-agent", "mcp-protocol-version", "origin", "host"];
+    !public.contains(&name.to_lowercase().as_str())
+}
+
+/// Where `text` holds a credential: the password of a URL or DSN, a bearer token, a value set under a
+/// credential's name (`?token=...`, `--api-key=...`, `"password": "..."`), or a token with a well-known prefix.
+pub(crate) fn credentials_in(text: &str) -> Vec<Range<usize>> {
+    static PATTERNS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
+        [
+            r#"://[^\s/:@"']*:(?<value>[^\s/"']+)@"#,
+            r#"https?://(?<value>[^\s/:@"']+)@"#,
+            r#"\b(?:Bearer|Basic) +(?<value>[^\s"',]+)"#,
+            r#"(?<name>[\w-]+)["']?(?: *= *|: +|:["'])["']?(?:Bearer +|Basic +)?(?<value>[^\s"'&;,?=]+=*)"#,
+            r"\b(?<value>(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[a-z]-|AKIA|AIza)[\w-]{16,})",
+        ]
+        .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
+    });
+    let mut ranges: Vec<Range<usize>> = Vec::new();
+    for found in PATTERNS.iter().flat_map(|pattern| pattern.captures_iter(text)) {
+        let named = found.name("name").is_none_or(|name| is_credential_name(name.as_str()));
+        if let Some(value) = found.name("value").filter(|value| named && !value.as_str().starts_with(['{', '$']))
+            && ranges.iter().all(|range| range.end <= value.start() || value.end() <= range.start)
+        {
+            ranges.push(value.range());
+        }
+    }
+    ranges.sort_by_key(|range| range.start);
+    ranges
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_judged_by_their_end() {
+        for name in ["GITHUB_TOKEN", "apiKey", "--api-key", "PGPASSWORD", "GH_PAT", "Authorization"] {
+            assert!(is_credential_name(name), "{name}");
+        }
+        for name in ["TOKEN_FILE", "AUTH_MODE", "MAX_TOKENS", "monkey", "PATH", "compat"] {
+            assert!(!is_credential_name(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn credentials_are_found_inside_text() {
+        for (text, expected) in [
+            ("postgres://app:p@ss@db.invalid/app", &["p@ss"][..]),
+            ("host=db password=hunter2 user=app", &["hunter2"]),
+            ("https://api.invalid/mcp?v=2&api_key=abc", &["abc"]),
+            ("https://api.invalid/mcp?token=abc&v=2", &["abc"]),
+            ("Authorization: Bearer abc.def", &["abc.def"]),
+            (r#"{"clientSecret":"abc","mode":"fast"}"#, &["abc"]),
+            ("postgres://{user}:{password}@{host}/x --token=${TOKEN}", &[]),
+            ("http://127.0.0.1:8080/a@b", &[]),
+        ] {
+            let found: Vec<_> = credentials_in(text).into_iter().map(|range| &text[range]).collect();
+            assert_eq!(found, expected, "{text}");
+        }
+    }
+}
