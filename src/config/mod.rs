@@ -31,3 +31,6 @@ pub(crate) use secrets::Secrets;
 pub(crate) use template::{Placeholder, Template};
 
 pub(crate) const FILE_NAME: &str = "sealmark.yaml";
+
+#[cfg(test)]
+mod tests;

@@ -117,7 +117,7 @@ fn read_word(word: &str) -> Result<Part, Problem> {
 fn meant(word: &str) -> Option<Placeholder> {
     use Placeholder::{FreePort, Sandbox, SandboxHome, SqlitePath, Workspace};
     let plain = |name: &str| name.trim().to_lowercase().replace(['_', '-'], "");
-    let letters = |name: &str| name.chars().collect::<std::collections::BTreeSet<_>>();
+    let letters = |name: &str| (name.len(), name.chars().collect::<std::collections::BTreeSet<_>>());
     let typed = plain(word.get(..64).unwrap_or(word));
     let distances = NAMES.iter().filter_map(|&(placeholder, name)| {
         let name = plain(name);

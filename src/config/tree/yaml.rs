@@ -46,6 +46,9 @@ impl<'a> Reader<'a> {
     /// The next value, or nothing at the end of a list or map.
     fn node(&mut self, depth: usize) -> Result<Option<Node>, Problem> {
         let (event, at) = self.event()?;
+        if matches!(event, Event::SequenceEnd | Event::MappingEnd) {
+            return Ok(None);
+        }
         check_depth(depth, at)?;
         let size_before = self.size;
         let (mut node, anchor, tag) = match event {
@@ -83,7 +86,7 @@ impl<'a> Reader<'a> {
         let unquoted = |start: &str| line.match_indices(start).any(|(offset, _)| is_unquoted(&line[..offset]));
         let help = if line.trim_start_matches(' ').starts_with(['\t', '\u{a0}']) {
             "indent with plain spaces, not tabs or no-break spaces"
-        } else if error.info().contains("escape") {
+        } else if line.contains('\\') && error.info().contains("quoted scalar") {
             "put text with backslashes in single quotes"
         } else if unquoted("${") || unquoted("}/") || unquoted("_port}") {
             "put a value that holds `{...}` or `${...}` in quotes"
