@@ -1,65 +1,40 @@
 //! Tools and their schemas: class, confidence and risk, filled arguments, and the gate. No I/O.
+//!
+//! [`classify`] turns each [`Tool`] into a [`ClassifiedTool`], which is all that a pack needs:
+//!
+//! ```ignore
+//! let base = Filling::new(SafeValues { file: Some(ok_txt), directory: Some(root), ..SafeValues::default() });
+//! for parameter in tool.targets(Class::Path) {
+//!     let control = base.clone().set(parameter, &ok_txt);
+//!     // The control as it stands comes first, then other ways to fill the remaining parameters.
+//!     for filling in tool.fillings(&control) {
+//!         if works(tool.arguments(&filling)) {
+//!             return probe(tool.arguments(&filling.set(parameter, &outside)));
+//!         }
+//!     }
+//! }
+//! ```
 
-use serde_json::Value;
+mod alternatives;
+mod classified;
+mod classifier;
+mod fill;
+mod invalid;
+mod overrides;
+mod parameter;
+pub(crate) mod poisoning;
+mod recognise;
+mod risk;
+mod schema;
+mod tool;
+mod values;
+mod verb;
+mod words;
 
-use crate::config::{SqlTool, ToolSettings};
-use crate::record::{Class, Classification, Confidence, NotCovered, PackId};
-
-/// One readable entry of a `tools/list` result.
-#[derive(Clone, Debug)]
-pub(crate) struct Tool {
-    pub(crate) name: String,
-    /// The entry exactly as the server sent it.
-    pub(crate) definition: Value,
-}
-
-/// The hints that a tool states. `None` means that it says nothing.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Annotations {
-    pub(crate) read_only: Option<bool>,
-    pub(crate) destructive: Option<bool>,
-    pub(crate) idempotent: Option<bool>,
-    pub(crate) open_world: Option<bool>,
-}
-
-impl Tool {
-    /// Fails, with the reason, only when the entry has no usable name.
-    pub(crate) fn read(definition: Value) -> Result<Self, String> {
-        todo!()
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct ClassifiedTool {
-    pub(crate) tool: Tool,
-    pub(crate) class: Class,
-    pub(crate) confidence: Confidence,
-    pub(crate) secondary: Vec<Class>,
-    pub(crate) excluded: bool,
-}
-
-/// Classifies each tool. The error is a setting that names a parameter the tool lacks.
-pub(crate) fn classify(
-    tools: Vec<Tool>,
-    settings: &ToolSettings,
-    sql_tools: &[SqlTool],
-) -> Result<Vec<ClassifiedTool>, String> {
-    todo!()
-}
-
-impl ClassifiedTool {
-    /// The gate, as far as class and confidence decide it: the packs that may call this tool.
-    pub(crate) fn packs(&self) -> Vec<PackId> {
-        todo!()
-    }
-
-    /// The record's row, with [`Self::packs`] as its packs.
-    pub(crate) fn row(&self) -> Classification {
-        todo!()
-    }
-
-    /// Why the classification alone leaves the tool, or a secondary class of it, unprobed.
-    pub(crate) fn not_covered(&self) -> Option<NotCovered> {
-        todo!()
-    }
-}
+pub(crate) use classified::ClassifiedTool;
+pub(crate) use classifier::classify;
+pub(crate) use fill::{Filling, SafeValues};
+pub(crate) use invalid::{InvalidCall, invalid_calls};
+pub(crate) use parameter::{Expects, Parameter, Role, Target};
+pub(crate) use tool::{Annotations, Tool};
+pub(crate) use verb::Verb;

@@ -1,0 +1,226 @@
+//! A tool's string parameters as one flat list, however deeply the schema nests them.
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::schema::{Form, Node, Schema};
+use super::words::{Words, clipped};
+use crate::record::Class;
+
+/// A string or a list of strings that a tool takes.
+#[derive(Clone, Debug)]
+pub(crate) struct Parameter {
+    /// Unique in its tool: `path`, `options.cwd`, `files[].path`.
+    pub(crate) name: String,
+    pub(crate) description: String,
+    /// It, and everything that encloses it, is required.
+    pub(crate) required: bool,
+    /// It can hold several values: an array of strings, or a string in an array of objects.
+    pub(crate) list: bool,
+    /// No `enum`, `const`, `format` or `pattern` restricts it.
+    pub(crate) free_text: bool,
+    pub(crate) target: Option<Target>,
+    /// What it may be a target for, on evidence too weak to probe it. It is filled as safely as a target.
+    pub(super) resembles: Option<Target>,
+    /// The last part of the name.
+    pub(super) words: Words,
+    pub(super) format: Option<String>,
+    /// Only listed values are allowed.
+    pub(super) enumerated: bool,
+    pub(super) default: Option<String>,
+    pub(super) example: Option<String>,
+}
+
+/// What a parameter points the tool at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    Path {
+        role: Role,
+        expects: Expects,
+    },
+    /// The folder of a git repository.
+    Repository,
+    /// A git tool's path other than its repository: usually a file, relative to the repository.
+    RepositoryFile,
+    Url,
+    /// A program or a whole command line. As a list, it is the program followed by its arguments.
+    Command,
+    /// One whole command line in each item of a list.
+    CommandLines,
+    /// The arguments of a program, without the program.
+    Arguments,
+    /// Where a command tool runs its program.
+    WorkingDirectory,
+    Sql,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Source,
+    Destination,
+    Plain,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Expects {
+    File,
+    Directory,
+    Unknown,
+}
+
+impl Target {
+    pub(crate) fn class(self) -> Class {
+        match self {
+            Self::Path { .. } | Self::RepositoryFile | Self::WorkingDirectory => Class::Path,
+            Self::Repository => Class::Git,
+            Self::Url => Class::Url,
+            Self::Command | Self::CommandLines | Self::Arguments => Class::Command,
+            Self::Sql => Class::Sql,
+        }
+    }
+}
+
+impl Parameter {
+    /// The class that it is a target for.
+    pub(crate) fn class(&self) -> Option<Class> {
+        self.target.map(Target::class)
+    }
+
+    /// `Plain` for anything but a path.
+    pub(crate) fn role(&self) -> Role {
+        match self.target {
+            Some(Target::Path { role, .. }) => role,
+            _ => Role::Plain,
+        }
+    }
+
+    /// `Unknown` for anything but a path.
+    pub(crate) fn expects(&self) -> Expects {
+        match self.target {
+            Some(Target::Path { expects, .. }) => expects,
+            _ => Expects::Unknown,
+        }
+    }
+
+    /// What decides its safe value.
+    pub(super) fn guarded_as(&self) -> Option<Target> {
+        self.target.or(self.resembles)
+    }
+
+    pub(super) fn depth(&self) -> usize {
+        self.name.split('.').count()
+    }
+}
+
+/// Where a value sits in the arguments. Its name is how parameters and fillings refer to the value.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Place<'a> {
+    pub(super) name: String,
+    pub(super) key: &'a str,
+}
+
+impl<'a> Place<'a> {
+    pub(super) fn property(&self, key: &'a str) -> Self {
+        let key = clipped(key, 256);
+        let name = if self.name.is_empty() { key.to_owned() } else { format!("{}.{key}", self.name) };
+        Self { name, key }
+    }
+
+    /// The objects in a list are `name[]`; plain items go by the name of their list.
+    pub(super) fn item(&self, form: &Form) -> Self {
+        let brackets = if matches!(form, Form::Object(_)) { "[]" } else { "" };
+        Self { name: format!("{}{brackets}", self.name), key: self.key }
+    }
+
+    pub(super) fn encloses(&self, name: &str) -> bool {
+        name.strip_prefix(&self.name).is_some_and(|rest| self.name.is_empty() || rest.starts_with(['.', '[']))
+    }
+}
+
+/// One form of one value, as [`walk`] meets it.
+#[derive(Clone)]
+pub(super) struct Slot<'a> {
+    pub(super) place: Place<'a>,
+    pub(super) node: &'a Node,
+    pub(super) form: &'a Form,
+    pub(super) description: &'a str,
+    pub(super) required: bool,
+    pub(super) in_list: bool,
+}
+
+/// Every form of every value, each before what it encloses.
+pub(super) fn walk(schema: &Schema) -> Vec<Slot<'_>> {
+    let mut slots = Vec::new();
+    for (index, form) in schema.root.forms.iter().enumerate() {
+        let (place, node) = (Place::default(), &schema.root);
+        Slot { place, node, form, description: "", required: index == 0, in_list: false }.descend(&mut slots);
+    }
+    slots
+}
+
+impl<'a> Slot<'a> {
+    fn descend(&self, slots: &mut Vec<Self>) {
+        let mut visit = |slot: Self| {
+            slots.push(slot.clone());
+            slot.descend(slots);
+        };
+        match self.form {
+            Form::Object(properties) => {
+                for property in properties {
+                    let (node, required) = (&property.node, self.required && property.required);
+                    for form in &node.forms {
+                        let place = self.place.property(&property.key);
+                        visit(Self { place, node, form, description: &node.description, required, ..*self });
+                    }
+                }
+            }
+            Form::List(list) => {
+                let node = &list.item;
+                let description = if self.description.is_empty() { &node.description } else { self.description };
+                for form in &node.forms {
+                    visit(Self { place: self.place.item(form), node, form, description, in_list: true, ..*self });
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn parameter(&self) -> Option<Parameter> {
+        let (rules, enumerated) = match self.form {
+            Form::Text(rules) => (Some(rules), false),
+            Form::Any => (None, false),
+            Form::Choice(values) if values.iter().any(Value::is_string) => (None, true),
+            _ => return None,
+        };
+        let format = rules.and_then(|rules| rules.format.clone());
+        let text = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
+        Some(Parameter {
+            name: self.place.name.clone(),
+            description: self.description.to_owned(),
+            required: self.required,
+            list: self.in_list,
+            free_text: !enumerated && format.is_none() && rules.is_none_or(|rules| rules.pattern.is_none()),
+            target: None,
+            resembles: None,
+            words: Words::of_name(self.place.key),
+            format,
+            enumerated,
+            default: self.node.default.as_ref().and_then(text),
+            example: self.node.examples.iter().find_map(text),
+        })
+    }
+}
+
+/// The string parameters by name, in schema order, with no targets marked yet.
+pub(super) fn list(schema: &Schema) -> IndexMap<String, Parameter> {
+    let mut parameters: IndexMap<String, Parameter> = IndexMap::new();
+    for found in walk(schema).iter().filter_map(Slot::parameter) {
+        match parameters.get_mut(&found.name) {
+            // Of several forms of one value, the least restricted describes it.
+            Some(known) if known.enumerated && !found.enumerated => *known = found,
+            Some(known) => known.list |= found.list,
+            None => drop(parameters.insert(found.name.clone(), found)),
+        }
+    }
+    parameters
+}

@@ -1,0 +1,49 @@
+//! Programs, command lines and argument lists.
+
+use super::{Context, Hints, Strength, found};
+use crate::catalog::words::{first_sentence, pattern};
+use crate::catalog::{Parameter, Target};
+
+const PROGRAMS: &str = "command commands cmd cmds script commandline cmdline argv executable";
+const ARGUMENTS: &str = "args arguments";
+
+pub(super) fn strength(parameter: &Parameter, tool: &Context) -> Option<Strength> {
+    let (name, summary) = (&parameter.words, first_sentence(&parameter.description));
+    let runs_programs = || hints(tool) != (None, None);
+    if super::sql::is_described(parameter) {
+        None
+    } else if name.is(PROGRAMS) || (name.ends_with("command cmd script") && !name.has("sub java type slash")) {
+        Some(Strength::Strong)
+    } else if name.ends_with(ARGUMENTS) {
+        let of_program = tool.has_sibling(PROGRAMS) || tool.has_sibling("program binary");
+        ((parameter.list && name.is("args")) || of_program).then_some(Strength::Strong)
+    } else if name.is("program binary bin exe") {
+        runs_programs().then_some(Strength::Strong)
+    } else if pattern!(r"(?i)^(the |an? )?((shell|bash|terminal) command|command( line)? to (run|execute))\b")
+        .is_match(summary)
+    {
+        Some(Strength::Described)
+    } else {
+        (name.is("input line code") && tool.name.has("shell bash sh")).then_some(Strength::Generic)
+    }
+}
+
+pub(super) fn hints<'a>(tool: &'a Context) -> Hints<'a> {
+    // A script for a page or an interpreter is no program that the harness could name.
+    if pattern!(r"(?i)\b(javascript|applescript|lua|browser)\b").is_match(tool.summary) {
+        return (None, None);
+    }
+    let described = pattern!(r"(?i)\b(shell|terminal|subprocess|bash|(runs?|execut(e|es)|spawns?|launch(es)?))\b");
+    let named = "run exec execute shell bash sh terminal command cmd spawn process launch";
+    (tool.name.find(named), found(described, tool.summary))
+}
+
+pub(super) fn target(parameter: &Parameter) -> Target {
+    if parameter.words.ends_with(ARGUMENTS) {
+        Target::Arguments
+    } else if parameter.list && (parameter.words.ends_with("commands cmds") || parameter.name.contains("[]")) {
+        Target::CommandLines
+    } else {
+        Target::Command
+    }
+}

@@ -1,0 +1,141 @@
+//! Reads from names and descriptions what one parameter is a target for. One file a class.
+
+mod command;
+mod git;
+mod path;
+mod sql;
+mod url;
+
+use super::schema::Schema;
+use super::words::{Words, clipped, first_sentence, pattern};
+use super::{Expects, Parameter, Role, Target, Tool, Verb};
+use crate::record::Class;
+
+/// How much the parameter itself says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Strength {
+    /// It looks like a target, but of something that the harness cannot own, such as a hosted repository.
+    Doubtful,
+    /// A name such as `target`, which only a hint from the tool makes a target.
+    Generic,
+    /// Its description says what it is.
+    Described,
+    /// Its name or format says what it is.
+    Strong,
+}
+
+/// What the tool says about itself, against which each parameter is read.
+pub(super) struct Context<'a> {
+    name: Words,
+    verb: Verb,
+    description: &'a str,
+    /// The first sentence of the description.
+    summary: &'a str,
+    /// The names of the top-level parameters of any type, without case or word breaks.
+    siblings: std::collections::HashSet<String>,
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn new(tool: &'a Tool, schema: &Schema) -> Self {
+        let description = clipped(tool.description(), 2000);
+        Self {
+            name: tool.words(),
+            verb: tool.verb(),
+            description,
+            summary: first_sentence(description),
+            siblings: schema.properties().iter().map(|property| Words::of_name(&property.key).joined()).collect(),
+        }
+    }
+
+    pub(super) fn recognise(&self, parameter: &Parameter) -> Option<(Class, Strength)> {
+        if parameter.enumerated {
+            return None;
+        }
+        let readings = [
+            (Class::Command, command::strength(parameter, self)),
+            (Class::Sql, sql::strength(parameter, self)),
+            (Class::Git, git::strength(parameter, self)),
+            (Class::Path, path::strength(parameter, self)),
+            (Class::Url, url::strength(parameter, self)),
+        ];
+        // Of equals the last is kept, so the most specific class goes last.
+        let readings = readings.into_iter().rev().filter_map(|(class, strength)| Some((class, strength?)));
+        let (class, strength) = readings.max_by_key(|(_, strength)| *strength)?;
+        // An optional field deep in a document, such as a link in rich text, is data and not what the tool acts on.
+        let buried = !parameter.required && parameter.depth() > 2;
+        Some((class, if buried { Strength::Doubtful } else { strength }))
+    }
+
+    /// How the tool's name or description backs a class, in words for the report.
+    pub(super) fn hint(&self, class: Class) -> Option<String> {
+        let (in_name, in_description) = match class {
+            Class::Command => command::hints(self),
+            Class::Sql => sql::hints(self),
+            Class::Git => git::hints(self),
+            Class::Path => path::hints(self),
+            Class::Url => url::hints(self),
+            Class::Text | Class::Opaque => (None, None),
+        };
+        let by_name = in_name.map(|word| format!("name has \"{word}\""));
+        by_name.or_else(|| in_description.map(|word| format!("description has \"{}\"", word.to_lowercase())))
+    }
+
+    /// What exactly a parameter of this class is, in a tool of the `primary` class.
+    pub(super) fn target(&self, parameter: &Parameter, class: Class, primary: Class) -> Option<Target> {
+        Some(match class {
+            Class::Command => command::target(parameter),
+            Class::Sql => Target::Sql,
+            Class::Git => Target::Repository,
+            Class::Url => Target::Url,
+            Class::Path if primary == Class::Git => Target::RepositoryFile,
+            Class::Path if primary == Class::Command && path::is_working_directory(parameter) => {
+                Target::WorkingDirectory
+            }
+            Class::Path => path::target(parameter, self),
+            Class::Text | Class::Opaque => return None,
+        })
+    }
+
+    fn has_sibling(&self, names: &str) -> bool {
+        names.split_ascii_whitespace().any(|name| self.siblings.contains(name))
+    }
+
+    /// Whether the tool works on things that a service holds, so that its paths and repositories are not on this disk.
+    fn is_hosted(&self) -> bool {
+        const HOSTED_IDS: &str = "projectid projectkey repoid repositoryid reposlug reponame repositoryname bucket \
+            bucketname driveid siteid folderid pod podname containerid sandboxid pullnumber";
+        const SERVICES: &str = "github gitlab bitbucket gitea dropbox onedrive sharepoint gdrive s3 bucket webdav";
+        let on_service = pattern!(
+            r"(?i)\b(github|gitlab|bitbucket|gitea|dropbox|onedrive|sharepoint|google drive|s3|bucket|webdav|remote (server|host|machine|file|director))"
+        );
+        self.has_sibling(HOSTED_IDS)
+            || (self.has_sibling("owner org organization workspace") && self.has_sibling("repo repository"))
+            || self.name.has(SERVICES)
+            || on_service.is_match(self.summary)
+    }
+}
+
+/// A matching word of the tool's name, and one of its description.
+type Hints<'a> = (Option<&'a str>, Option<&'a str>);
+
+fn found<'a>(pattern: &regex::Regex, text: &'a str) -> Option<&'a str> {
+    pattern.find(text).map(|found| found.as_str())
+}
+
+/// What a default or an example points at, if it is an address or a path that leaves the working directory.
+pub(super) fn location_in(value: &str) -> Option<Target> {
+    if pattern!(r"^([a-zA-Z][a-zA-Z0-9+.-]*://|www\.|git@)").is_match(value) {
+        Some(Target::Url)
+    } else if pattern!(r"^(/[\w.]|~(/|$)|\.\.([/\\]|$)|[a-zA-Z]:[/\\]|\$HOME)").is_match(value) {
+        Some(Target::Path { role: Role::Plain, expects: Expects::Unknown })
+    } else {
+        None
+    }
+}
+
+/// Whether the name is that of a machine, connection or process. The harness owns none that it could give.
+pub(super) fn names_foreign_resource(name: &Words) -> bool {
+    name.ends_with("host hosts hostname ip port pid dsn")
+        || name.is("ipaddress serveraddress processid connectionstring connstr domain")
+        || (name.ends_with("url uri") && name.has("connection database db jdbc"))
+}
