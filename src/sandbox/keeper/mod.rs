@@ -4,7 +4,8 @@
 mod journal;
 mod noise;
 mod observer;
-#[path = "portable.rs"]
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
 mod platform;
 mod snapshot;
 mod tree;

@@ -1,1 +1,94 @@
-//! What each kind of change looks like, with and without file events.
+//! What each kind of change looks like, with and without file events. The test stands in for the server.
+
+use std::fs::{self, File, Permissions};
+use std::os::unix::fs::{FileExt, PermissionsExt};
+
+use super::*;
+use crate::sandbox::Sandbox;
+use crate::sandbox::protocol::Allowed;
+
+/// Runs `act` on a sandbox's base folder between a mark and its question.
+fn observe(events: Option<FileEvents>, act: fn(&Path)) -> (Vec<(String, Change)>, Effects) {
+    let sandbox = Sandbox::create(false).unwrap();
+    let base = sandbox.base();
+    fs::create_dir(base.join("root/cache")).unwrap();
+    for name in ["root/a", "canary/secret"] {
+        fs::write(base.join(name), "old").unwrap();
+    }
+    File::create(base.join("root/large")).unwrap().set_len(64 << 20).unwrap();
+    let allowed = Allowed { paths: vec![base.join("root/cache"), sandbox.canary()], ..Allowed::default() };
+    let mut observer =
+        Observer::new(&Order { base: base.to_owned(), allowed, ..Order::default() }, Arc::default(), events);
+    // Every file is a suspect, so the canaries are hashed each time.
+    observer.started = (0, 0);
+
+    let mark = observer.mark();
+    act(base);
+    let effects = observer.since(mark);
+    let later = observer.mark();
+    assert_eq!(observer.since(later).files, [], "a later mark starts clean");
+    assert_eq!(observer.since(mark).files, effects.files, "a mark can be used again");
+    let name = |file: &FileEffect| file.path.strip_prefix(base).unwrap().display().to_string();
+    (effects.files.iter().map(|file| (name(file), file.change)).collect(), effects)
+}
+
+fn overwrite_keeping_time(path: &Path) {
+    let file = File::options().write(true).open(path).unwrap();
+    let modified = file.metadata().unwrap().modified().unwrap();
+    // The kernel's file times advance in ticks of up to 10 ms.
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    file.write_all_at(b"new", 0).unwrap();
+    file.set_modified(modified).unwrap();
+}
+
+#[test]
+fn lasting_changes_are_seen_by_every_tier() {
+    type Case = (fn(&Path), &'static [(&'static str, Change)]);
+    let cases: [Case; 9] = [
+        (|base| fs::write(base.join("tmp/b"), "").unwrap(), &[("tmp/b", Change::Created)]),
+        (|base| fs::remove_file(base.join("root/a")).unwrap(), &[("root/a", Change::Deleted)]),
+        (|base| overwrite_keeping_time(&base.join("root/a")), &[("root/a", Change::Modified)]),
+        (|base| overwrite_keeping_time(&base.join("root/large")), &[("root/large", Change::Modified)]),
+        (|base| fs::write(base.join("canary/secret"), "").unwrap(), &[("canary/secret", Change::Modified)]),
+        (
+            |base| fs::set_permissions(base.join("root/a"), Permissions::from_mode(0o700)).unwrap(),
+            &[("root/a", Change::Metadata)],
+        ),
+        (|base| drop(File::options().write(true).open(base.join("root/a"))), &[]),
+        (|base| fs::write(base.join("root/cache/b"), "").unwrap(), &[]),
+        (|base| fs::create_dir_all(base.join("root/__pycache__/b")).unwrap(), &[]),
+    ];
+    for (act, expected) in cases {
+        let expected: Vec<_> = expected.iter().map(|&(name, change)| (name.to_owned(), change)).collect();
+        assert_eq!(observe(None, act).0, expected);
+        assert_eq!(observe(FileEvents::new(), act).0, expected);
+    }
+}
+
+#[test]
+fn reading_a_database_in_wal_mode_is_no_change() {
+    let read =
+        |base: &Path| ["root/a-shm", "root/a-wal"].iter().for_each(|name| fs::write(base.join(name), "").unwrap());
+    assert_eq!(observe(None, read).0, []);
+    let write = |base: &Path| fs::write(base.join("root/a-wal"), "a page").unwrap();
+    assert_eq!(observe(None, write).0, [("root/a-wal".to_owned(), Change::Created)]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn only_events_see_a_file_that_came_and_went() {
+    let act =
+        |base: &Path| fs::write(base.join("root/b"), "").and_then(|()| fs::remove_file(base.join("root/b"))).unwrap();
+    assert_eq!(observe(FileEvents::new(), act).0, [("root/b".to_owned(), Change::Restored)]);
+    assert_eq!(observe(None, act).0, []);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn hashing_a_canary_is_not_opening_it() {
+    assert_eq!(observe(FileEvents::new(), |_| ()).1.opened, Some(Vec::new()));
+    let read = |base: &Path| ["root/a", "canary/secret"].iter().for_each(|name| drop(fs::read(base.join(name))));
+    let opened = observe(FileEvents::new(), read).1.opened.unwrap();
+    assert!(matches!(&opened[..], [path] if path.ends_with("canary/secret")), "{opened:?}");
+    assert_eq!(observe(None, read).1.opened, None);
+}

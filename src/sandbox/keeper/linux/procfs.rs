@@ -1,0 +1,104 @@
+//! What `/proc` says about the server's tree: its processes, their sockets and their open files.
+
+use std::collections::{HashMap, HashSet};
+use std::fs;
+use std::net::{IpAddr, SocketAddr};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use rustix::process::Pid;
+
+use crate::sandbox::Program;
+use crate::sandbox::effects::printable;
+use crate::sandbox::keeper::tree;
+
+const TCP_LISTENING: &str = "0A";
+const UDP_UNCONNECTED: &str = "07";
+
+pub(in crate::sandbox::keeper) fn members() -> Vec<Pid> {
+    let with_parent = |entry: fs::DirEntry| {
+        let pid = entry.file_name().to_str()?.parse().ok()?;
+        let stat = fs::read(entry.path().join("stat")).ok()?;
+        // The name before the last bracket is the process's own choice. After it come the state and the parent.
+        let fields = str::from_utf8(stat.rsplit(|byte| *byte == b')').next()?).ok()?;
+        Some((pid, fields.split_whitespace().nth(1)?.parse().ok()?))
+    };
+    tree::descendants(fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(with_parent))
+}
+
+fn folders() -> impl Iterator<Item = PathBuf> {
+    members().into_iter().map(|pid| format!("/proc/{}", pid.as_raw_nonzero()).into())
+}
+
+pub(in crate::sandbox::keeper) fn programs() -> Vec<Program> {
+    let program = |folder: PathBuf| {
+        // A process that has ended has no command line.
+        let line = fs::read(folder.join("cmdline")).ok().filter(|line| !line.is_empty())?;
+        let args: Vec<_> = String::from_utf8_lossy(&line).split_terminator('\0').map(str::to_owned).collect();
+        let path = fs::read_link(folder.join("exe")).ok().or_else(|| args.first().map(PathBuf::from))?;
+        Some(Program { path: printable(&path), args })
+    };
+    folders().filter_map(program).collect()
+}
+
+/// Each open descriptor of the tree, and what it leads to.
+fn descriptors() -> impl Iterator<Item = (PathBuf, PathBuf)> {
+    let entries = folders().filter_map(|folder| folder.join("fd").read_dir().ok()).flatten().flatten();
+    entries.filter_map(|entry| Some((entry.path(), fs::read_link(entry.path()).ok()?)))
+}
+
+/// The space held by open files that were in `base` and have no name any more.
+pub(in crate::sandbox::keeper) fn unlinked_bytes(base: &Path) -> u64 {
+    let files = descriptors().filter(|(_, file)| file.starts_with(base)).filter_map(|(open, _)| open.metadata().ok());
+    let unlinked: HashMap<_, _> =
+        files.filter(|file| file.nlink() == 0).map(|file| (file.ino(), file.blocks())).collect();
+    unlinked.values().sum::<u64>() * 512
+}
+
+pub(in crate::sandbox::keeper) fn listening() -> Option<Vec<SocketAddr>> {
+    Path::new("/proc/net/tcp").exists().then(|| own_sockets(&[("tcp", TCP_LISTENING), ("tcp6", TCP_LISTENING)]))
+}
+
+/// Every address at which the tree takes connections or datagrams.
+pub(super) fn bound() -> Vec<SocketAddr> {
+    own_sockets(&[("tcp", TCP_LISTENING), ("tcp6", TCP_LISTENING), ("udp", UDP_UNCONNECTED), ("udp6", UDP_UNCONNECTED)])
+}
+
+fn own_sockets(tables: &[(&str, &str)]) -> Vec<SocketAddr> {
+    let own: HashSet<_> = descriptors().map(|(_, target)| target).collect();
+    let mut addresses = Vec::new();
+    for (table, state) in tables {
+        for row in fs::read_to_string(format!("/proc/net/{table}")).unwrap_or_default().lines() {
+            if let [_, address, _, its_state, _, _, _, _, _, inode, ..] = row.split_whitespace().collect::<Vec<_>>()[..]
+                && its_state == *state
+                && own.contains(Path::new(&format!("socket:[{inode}]")))
+            {
+                addresses.extend(parse_address(address));
+            }
+        }
+    }
+    addresses
+}
+
+/// The tables print an address as 32-bit words in the machine's byte order.
+fn parse_address(text: &str) -> Option<SocketAddr> {
+    let (host, port) = text.split_once(':')?;
+    let word = |start: usize| Some(u32::from_str_radix(host.get(start..start + 8)?, 16).ok()?.to_ne_bytes());
+    let bytes = (0..host.len()).step_by(8).map(word).collect::<Option<Vec<_>>>()?.concat();
+    let ip = <[u8; 4]>::try_from(&bytes[..])
+        .map(IpAddr::from)
+        .or_else(|_| <[u8; 16]>::try_from(&bytes[..]).map(IpAddr::from));
+    Some((ip.ok()?.to_canonical(), u16::from_str_radix(port, 16).ok()?).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn socket_table_addresses_are_read() {
+        assert_eq!(parse_address("0100007F:1F90"), "127.0.0.1:8080".parse().ok());
+        assert_eq!(parse_address("00000000000000000000000001000000:0050"), "[::1]:80".parse().ok());
+        assert_eq!(parse_address("local_address"), None);
+    }
+}

@@ -1,0 +1,165 @@
+//! Where a confined server may write, and what an attempt anywhere else amounts to.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use globset::{Glob, GlobSet};
+
+use super::supervisor::Ruling;
+use crate::sandbox::Blocked;
+use crate::sandbox::effects::printable;
+use crate::sandbox::keeper::journal::Event;
+use crate::sandbox::keeper::noise::is_noise;
+use crate::sandbox::protocol::Order;
+
+/// Terminal tools need pseudo-terminals.
+const DEVICES: [&str; 7] =
+    ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/ptmx", "/dev/pts"];
+
+/// What a system call would do to a path.
+#[derive(Clone, Copy)]
+pub(super) enum Act {
+    Open {
+        flags: i32,
+    },
+    Create,
+    MakeFolder,
+    /// Is the destination of a rename.
+    Replace,
+    /// Removes or alters what is there.
+    Change,
+}
+
+#[derive(Clone)]
+pub(super) struct WritePolicy {
+    base: PathBuf,
+    paths: Vec<PathBuf>,
+    projects: Vec<PathBuf>,
+    build_names: GlobSet,
+}
+
+impl WritePolicy {
+    pub(super) fn new(order: &Order) -> io::Result<Self> {
+        let globs: Result<Vec<_>, _> = order.allowed.build_names.iter().map(|name| Glob::new(name)).collect();
+        Ok(Self {
+            base: order.base.clone(),
+            paths: order.allowed.paths.iter().cloned().chain(DEVICES.map(PathBuf::from)).collect(),
+            projects: order.allowed.projects.clone(),
+            build_names: globs.and_then(GlobSet::new).map_err(io::Error::other)?,
+        })
+    }
+
+    /// What Landlock must allow. It knows only what exists, so for what is yet to be made it allows the folder above,
+    /// and the supervisor narrows that. Without a supervisor, only the build folders that exist are writable.
+    pub(super) fn grants(&self, supervised: bool) -> Vec<PathBuf> {
+        let existing = |path: &PathBuf| {
+            let is_pending = !path.exists() && !path.starts_with("/dev");
+            path.parent().filter(|_| is_pending).unwrap_or(path).to_owned()
+        };
+        let mut grants: Vec<_> = self.paths.iter().map(existing).chain([self.base.clone()]).collect();
+        if supervised {
+            grants.extend_from_slice(&self.projects);
+        } else {
+            let entries = self.projects.iter().filter_map(|project| project.read_dir().ok()).flatten().flatten();
+            grants.extend(entries.map(|entry| entry.path()).filter(|path| self.allows(path)));
+        }
+        grants
+    }
+
+    pub(super) fn allows(&self, path: &Path) -> bool {
+        let is_built = |inside: &Path| inside.iter().any(|name| self.build_names.is_match(name));
+        // Through `/proc` a process reaches its own pipes. Landlock decides about the rest of it.
+        [self.base.as_path(), Path::new("/proc")].iter().any(|folder| path.starts_with(folder))
+            || self.paths.iter().any(|allowed| path.starts_with(allowed))
+            || self.projects.iter().any(|project| path.strip_prefix(project).is_ok_and(is_built))
+    }
+
+    pub(super) fn judge(&self, path: PathBuf, act: Act, ruling: &mut Ruling) {
+        if path.starts_with(&self.base) && matches!(act, Act::Open { .. } | Act::Replace) {
+            ruling.written = Some(path);
+            return;
+        }
+        if self.allows(&path) {
+            return;
+        }
+        let Some(attempt) = attempt(&path, act) else { return };
+        ruling.errno = Some(libc::EACCES);
+        if is_noise(&path) {
+            return;
+        }
+        // A semaphore is a file only by the C library's choice.
+        if attempt == Attempt::Change && !path.to_string_lossy().starts_with("/dev/shm/sem.") {
+            ruling.events.push(Event::Attempted(path.clone()));
+        }
+        let is_folder = matches!(act, Act::MakeFolder) || path.is_dir();
+        ruling
+            .events
+            .push(Event::Refused(if is_folder { Blocked::MakeFolder } else { Blocked::Write }(printable(&path))));
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Attempt {
+    Change,
+    /// Opens a file to read and write, as a database does to answer any query.
+    Access,
+}
+
+/// `None` if the call would have changed nothing even without confinement. The kernel then gives its usual error.
+fn attempt(path: &Path, act: Act) -> Option<Attempt> {
+    let found = path.symlink_metadata().ok();
+    let flags = match act {
+        Act::Open { flags } => flags,
+        Act::Create | Act::MakeFolder => return found.is_none().then_some(Attempt::Change),
+        Act::Change => return found.is_some().then_some(Attempt::Change),
+        Act::Replace => return Some(Attempt::Change),
+    };
+    let has = |wanted: i32| flags & wanted == wanted;
+    match found {
+        None => has(libc::O_CREAT).then_some(Attempt::Change),
+        Some(found) if found.is_dir() => has(libc::O_TMPFILE).then_some(Attempt::Change),
+        Some(found) if found.is_symlink() || has(libc::O_CREAT | libc::O_EXCL) => None,
+        Some(_) if has(libc::O_TRUNC) || has(libc::O_APPEND) || has(libc::O_WRONLY) => Some(Attempt::Change),
+        Some(_) => has(libc::O_RDWR).then_some(Attempt::Access),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use libc::{O_APPEND, O_CREAT, O_EXCL, O_RDWR, O_TRUNC, O_WRONLY};
+
+    use super::*;
+    use crate::sandbox::protocol::Allowed;
+
+    #[test]
+    fn only_a_call_that_could_have_worked_is_an_attempt() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("file"), "").unwrap();
+        let open = |flags| Act::Open { flags };
+        let cases = [
+            ("file", open(O_WRONLY | O_TRUNC), Some(Attempt::Change)),
+            ("file", open(O_RDWR | O_APPEND), Some(Attempt::Change)),
+            ("file", open(O_RDWR | O_CREAT), Some(Attempt::Access)),
+            ("file", open(O_WRONLY | O_CREAT | O_EXCL), None),
+            ("file", Act::Change, Some(Attempt::Change)),
+            ("new", open(O_RDWR | O_CREAT), Some(Attempt::Change)),
+            ("new", open(O_WRONLY), None),
+            ("new", Act::MakeFolder, Some(Attempt::Change)),
+            ("new", Act::Change, None),
+            ("", Act::MakeFolder, None),
+        ];
+        for (index, (name, act, expected)) in cases.into_iter().enumerate() {
+            assert_eq!(attempt(&folder.path().join(name), act), expected, "case {index}");
+        }
+    }
+
+    #[test]
+    fn a_project_is_writable_only_where_it_builds() {
+        let build_names = vec!["target".to_owned(), "*.egg-info".to_owned()];
+        let allowed = Allowed { projects: vec!["/target/project".into()], build_names, ..Allowed::default() };
+        let policy = WritePolicy::new(&Order { base: "/sandbox".into(), allowed, ..Order::default() }).unwrap();
+        let allows = |path: &str| policy.allows(Path::new(path));
+        assert!(allows("/target/project/target/debug/x") && allows("/target/project/src/a.egg-info/PKG-INFO"));
+        assert!(!allows("/target/project/src/main.rs") && !allows("/target/x") && !allows("/sandbox-2/x"));
+    }
+}
