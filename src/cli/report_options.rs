@@ -1,28 +1,204 @@
 //! The gate and output flags, shared by every command that ends in a report.
 
+mod file;
+mod output;
+
+use std::path::{Path, PathBuf};
+
+use file::ReportFile;
+pub(super) use output::terminal_width;
+use output::{Format, Output};
+
+use super::console;
 use crate::exit::{Exit, Failure};
-use crate::record::{Profile, Record};
+use crate::record::{self, FailOn, Gate, Letter, Profile, Record};
+use crate::render;
 
 #[derive(clap::Args)]
-pub(super) struct ReportOptions {}
+#[command(next_help_heading = "Gate and reports")]
+pub(super) struct ReportOptions {
+    /// `ci` writes every report and fails an inconclusive pack [default: ci if CI=true, else standard]
+    #[arg(long, value_enum)]
+    profile: Option<Profile>,
+    /// The lowest letter that passes [default: B]
+    #[arg(long, value_name = "A-F|none", value_parser = parse_threshold)]
+    fail_under: Option<Threshold>,
+    /// Exit with 0 instead of 1 when the gate fails
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    soft_fail: Option<bool>,
+    /// Compare with this saved record, and gate on what changed instead of on grades
+    #[arg(long, value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Save the result as a baseline
+    #[arg(long, value_name = "FILE")]
+    write_baseline: Option<PathBuf>,
+    /// What fails the gate against a baseline [default: regressions]
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "LIST")]
+    fail_on: Vec<FailOn>,
+    /// One format goes to stdout or --out; several go to --out-dir [default: text]
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "LIST")]
+    format: Vec<Format>,
+    /// Write one report to this file, in the format that --format or its extension names
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Write the reports into this folder [default under ci: sealmark-report]
+    #[arg(long, value_name = "DIR")]
+    out_dir: Option<PathBuf>,
+}
+
+/// Text on stdout and the default gate, whatever the environment says.
+impl Default for ReportOptions {
+    fn default() -> Self {
+        Self {
+            profile: Some(Profile::Standard),
+            fail_under: None,
+            soft_fail: None,
+            baseline: None,
+            write_baseline: None,
+            fail_on: Vec::new(),
+            format: Vec::new(),
+            out: None,
+            out_dir: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Threshold(Option<Letter>);
+
+fn parse_threshold(text: &str) -> Result<Threshold, &'static str> {
+    let letters = [Letter::A, Letter::B, Letter::C, Letter::D, Letter::F];
+    match letters.into_iter().find(|letter| text.eq_ignore_ascii_case(&letter.to_string())) {
+        None if !text.eq_ignore_ascii_case("none") => Err("use A, B, C, D, F or none"),
+        letter => Ok(Threshold(letter)),
+    }
+}
 
 /// Output that is known to be possible: the folders are writable and the baseline is read.
-pub(super) struct Reporter {}
+pub(super) struct Reporter {
+    profile: Profile,
+    gate: Gate,
+    baseline: Option<Record>,
+    new_baseline: Option<NewBaseline>,
+    output: Output,
+}
+
+struct NewBaseline {
+    file: ReportFile,
+    /// What the file holds now.
+    previous: Option<Record>,
+}
 
 impl ReportOptions {
     /// Fails before any scanning if the reports could not be written afterwards.
     pub(super) fn prepare(&self) -> Result<Reporter, Failure> {
-        todo!()
+        self.prepare_with(self.override_gate(&Gate::default())?)
+    }
+
+    /// Merges saved records and reports on them, with the gate they were made with unless a flag changes it.
+    pub(super) fn report_saved(&self, records: Vec<(String, Record)>) -> Result<Exit, Failure> {
+        let mut gates =
+            records.iter().map(|(file, record)| Ok::<_, Failure>((file, self.override_gate(&record.gate)?)));
+        let (first, gate) = gates.next().ok_or(Failure::Usage("name at least one record".to_owned()))??;
+        for other in gates {
+            let (file, other) = other?;
+            if other != gate {
+                return Err(Failure::Usage(format!(
+                    "{first} and {file} were made with different gates. \
+                     Choose one with --fail-under, --soft-fail=BOOL, --baseline and --fail-on."
+                )));
+            }
+        }
+        let mut record = Record::merge(records).map_err(Failure::Usage)?;
+        record.profile = self.profile.unwrap_or(record.profile);
+        self.prepare_with(gate)?.conclude(record)
+    }
+
+    fn override_gate(&self, base: &Gate) -> Result<Gate, Failure> {
+        let mut fail_on = if self.fail_on.is_empty() { base.fail_on.clone() } else { self.fail_on.clone() };
+        if self.baseline.is_none() && base.fail_on.is_empty() {
+            // Without a baseline, all that is left of `any` is the grade gate.
+            if !fail_on.is_empty() && !fail_on.contains(&FailOn::Any) {
+                let fix = "pass --baseline FILE, after making one with --write-baseline FILE";
+                return Err(Failure::Usage(format!("--fail-on needs a baseline to compare with: {fix}")));
+            }
+            fail_on.clear();
+        } else if fail_on.is_empty() {
+            fail_on.push(FailOn::Regressions);
+        }
+        fail_on.sort();
+        fail_on.dedup();
+        Ok(Gate {
+            fail_under: self.fail_under.map_or(base.fail_under, |Threshold(letter)| letter),
+            soft_fail: self.soft_fail.unwrap_or(base.soft_fail),
+            fail_on,
+            reasons: Vec::new(),
+        })
+    }
+
+    fn prepare_with(&self, gate: Gate) -> Result<Reporter, Failure> {
+        let in_ci = std::env::var("CI").is_ok_and(|value| value.eq_ignore_ascii_case("true") || value == "1");
+        let profile = self.profile.unwrap_or(if in_ci { Profile::Ci } else { Profile::Standard });
+        if matches!(self.fail_under, Some(Threshold(Some(_)))) && !gate.judges_grades() {
+            console::warning("a baseline replaces --fail-under; add --fail-on any to apply both");
+        }
+        Ok(Reporter {
+            profile,
+            gate,
+            baseline: self.baseline.as_deref().map(read_baseline).transpose()?,
+            new_baseline: self.write_baseline.as_deref().map(NewBaseline::prepare).transpose()?,
+            output: Output::prepare(profile, &self.format, self.out.as_deref(), self.out_dir.as_deref())?,
+        })
+    }
+}
+
+fn read_baseline(path: &Path) -> Result<Record, Failure> {
+    if !path.exists() {
+        let path = path.display();
+        return Err(Failure::Usage(format!(
+            "the baseline {path} does not exist. Make it with --write-baseline {path}."
+        )));
+    }
+    record::load(path)
+}
+
+impl NewBaseline {
+    fn prepare(path: &Path) -> Result<Self, Failure> {
+        let has_content = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
+        let previous = has_content.then(|| record::load(path)).transpose().map_err(|_| {
+            let path = path.display();
+            Failure::Usage(format!("--write-baseline would overwrite {path}, which is not a readable record. Delete it, or name another file."))
+        })?;
+        Ok(Self { file: ReportFile::prepare(path)?, previous })
+    }
+
+    fn write(self, record: &Record) -> anyhow::Result<()> {
+        self.file.write(&render::json(&record.to_baseline(self.previous)))?;
+        console::note(&format!("Baseline written to {}", self.file));
+        Ok(())
     }
 }
 
 impl Reporter {
     pub(super) fn profile(&self) -> Profile {
-        todo!()
+        self.profile
     }
 
     /// Applies accepted findings, the baseline and the gate, then prints and writes the reports.
-    pub(super) fn finish(self, record: Record) -> Result<Exit, Failure> {
-        todo!()
+    pub(super) fn finish(self, mut record: Record) -> Result<Exit, Failure> {
+        record.review_acceptances(jiff::Timestamp::now().to_zoned(jiff::tz::TimeZone::UTC).date());
+        self.conclude(record)
+    }
+
+    fn conclude(self, mut record: Record) -> Result<Exit, Failure> {
+        if let Some(baseline) = &self.baseline {
+            record.changes = Some(record.changes_since(baseline));
+        }
+        record.gate = self.gate;
+        let exit = record.apply_gate();
+        let reports = self.output.deliver(&record);
+        let baseline = self.new_baseline.map_or(Ok(()), |baseline| baseline.write(&record));
+        reports.and(baseline)?;
+        Ok(exit)
     }
 }

@@ -56,6 +56,27 @@ impl Record {
         changes.sort_by_key(|change| change.kind);
         changes
     }
+
+    /// The record to save over `previous`. A server that was left out, or whose scan did not finish, keeps its entry.
+    pub(crate) fn to_baseline(&self, previous: Option<Self>) -> Self {
+        let runs = previous.into_iter().flat_map(|record| record.runs).filter(|run| run.status == RunStatus::Ok);
+        let mut kept: HashMap<String, Run> = runs.map(|run| (run.name.clone(), run)).collect();
+        let mut baseline = Self { changes: None, ..self.clone() };
+        for run in baseline.runs.iter_mut().filter(|run| run.status != RunStatus::Ok) {
+            if let Some(earlier) = kept.remove(&run.name) {
+                *run = earlier;
+            }
+        }
+        let scanned = baseline.runs.len();
+        baseline.unselected.retain(|name| kept.remove(name).map(|run| baseline.runs.push(run)).is_none());
+        if baseline.runs.len() > scanned {
+            baseline.runs.sort_by_key(|run| run.order);
+            baseline.shard = None;
+        }
+        baseline.gate.fail_on.clear();
+        baseline.apply_gate();
+        baseline
+    }
 }
 
 impl Change {

@@ -1,0 +1,74 @@
+//! A file that is written whole or not at all.
+
+use std::fmt;
+use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Context;
+use tempfile::NamedTempFile;
+
+use crate::exit::Failure;
+
+pub(super) struct ReportFile(PathBuf);
+
+impl ReportFile {
+    /// Makes the file's folder, and proves that it is writable.
+    pub(super) fn prepare(path: &Path) -> Result<Self, Failure> {
+        let file = Self(path.to_owned());
+        let writable = if path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
+            Err(io::Error::other("it is a folder"))
+        } else if file.is_stream() {
+            Ok(())
+        } else {
+            file.draft().map(drop)
+        };
+        writable.map_err(|error| Failure::Usage(format!("cannot write {file}: {error}. Name a writable place.")))?;
+        Ok(file)
+    }
+
+    pub(super) fn write(&self, content: &str) -> anyhow::Result<()> {
+        let write = || {
+            if self.is_stream() {
+                return std::fs::write(&self.0, content);
+            }
+            let mut draft = self.draft()?;
+            draft.write_all(content.as_bytes())?;
+            draft.persist(&self.0).map(drop).map_err(|failure| failure.error)
+        };
+        write().with_context(|| format!("cannot write {self}"))
+    }
+
+    /// `report.sarif` becomes `report.2.sarif`.
+    pub(super) fn numbered(&self, number: usize) -> Self {
+        if self.is_stream() {
+            return Self(self.0.clone());
+        }
+        let extension = self.0.extension().map(|extension| format!(".{}", extension.display())).unwrap_or_default();
+        Self(self.0.with_extension(format!("{number}{extension}")))
+    }
+
+    /// Whether there was a file to remove.
+    pub(super) fn remove(&self) -> bool {
+        !self.is_stream() && std::fs::remove_file(&self.0).is_ok()
+    }
+
+    /// A device or a pipe, which a rename would replace.
+    fn is_stream(&self) -> bool {
+        let names_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|name| self.0.starts_with(name));
+        names_descriptor || self.0.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
+    }
+
+    fn draft(&self) -> io::Result<NamedTempFile> {
+        let folder = self.0.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        // The umask applies, as it does to any new file.
+        tempfile::Builder::new().prefix(".sealmark-").permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder)
+    }
+}
+
+impl fmt::Display for ReportFile {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.display().fmt(formatter)
+    }
+}

@@ -1,0 +1,54 @@
+//! Markdown blocks. What they are given must be inert already, through [`prose`] or [`code`].
+
+use crate::render::{inert, wording};
+
+pub(super) fn prose(text: &str) -> String {
+    inert::markdown(&wording::clip(text))
+}
+
+pub(super) fn code(text: &str) -> String {
+    inert::markdown_code(&wording::clip(text))
+}
+
+#[derive(Default)]
+pub(super) struct Document(String);
+
+impl Document {
+    pub(super) fn block(&mut self, markdown: impl AsRef<str>) {
+        if !self.0.is_empty() {
+            self.0.push('\n');
+        }
+        self.0.push_str(markdown.as_ref().trim_end());
+        self.0.push('\n');
+    }
+
+    /// The first `limit` entries, then a count of the rest.
+    pub(super) fn list(&mut self, entries: impl ExactSizeIterator<Item = String>, limit: usize, noun: &str) {
+        let hidden = entries.len().saturating_sub(limit);
+        let rest = (hidden > 0).then(|| format!("{} not shown", wording::count(hidden, noun)));
+        let list: String = entries.take(limit).chain(rest).map(|entry| format!("- {entry}\n")).collect();
+        if !list.is_empty() {
+            self.block(list);
+        }
+    }
+
+    pub(super) fn table(&mut self, header: &[&str], rows: impl Iterator<Item = Vec<String>>) {
+        let mut table = format!("| {} |\n|{}\n", header.join(" | "), "---|".repeat(header.len()));
+        for row in rows {
+            let cells: Vec<_> = row.iter().map(|cell| inert::markdown_cell(cell)).collect();
+            table += &format!("| {} |\n", cells.join(" | "));
+        }
+        self.block(table);
+    }
+
+    /// The title is HTML, where Markdown's escapes do not work, so it must hold no text from outside.
+    pub(super) fn folded(&mut self, title: &str, content: impl FnOnce(&mut Self)) {
+        self.block(format!("<details><summary>{title}</summary>"));
+        content(self);
+        self.block("</details>");
+    }
+
+    pub(super) fn finish(self) -> String {
+        self.0
+    }
+}

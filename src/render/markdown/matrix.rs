@@ -1,0 +1,64 @@
+//! The table of servers and their letters.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::Detail;
+use super::document::{Document, code};
+use crate::record::{Letter, Pack, PackId, PackStatus, Record, Run, RunStatus};
+use crate::render::wording;
+
+pub(super) fn write(document: &mut Document, record: &Record, detail: Detail) {
+    if record.runs.is_empty() {
+        return;
+    }
+    let packs = record.runs.iter().flat_map(|run| &run.packs);
+    let columns: BTreeSet<PackId> = packs.filter(|pack| pack.status != PackStatus::Na).map(|pack| pack.id).collect();
+    let blamed: HashSet<&String> = record.gate.reasons.iter().filter_map(|reason| reason.server.as_ref()).collect();
+    let mut runs: Vec<&Run> = record.runs.iter().collect();
+    let hidden = runs.len().saturating_sub(detail.servers);
+    if hidden > 0 {
+        runs.sort_by_key(|run| !blamed.contains(&run.name));
+        runs.truncate(detail.servers);
+    }
+
+    let mut header = vec!["Server"];
+    header.extend(columns.iter().map(|pack| pack.as_str()));
+    header.extend(["Findings", "Not covered", "Config", "Sandbox"]);
+    document.table(&header, runs.into_iter().map(|run| row(run, &columns, blamed.contains(&run.name))));
+    if hidden > 0 {
+        document.block(format!("{} not shown; those that fail the gate come first.", wording::count(hidden, "server")));
+    }
+    if record.runs.iter().flat_map(|run| &run.packs).any(|pack| pack.grade.as_ref().is_some_and(|it| it.provisional)) {
+        document.block("\\* Provisional: a critical check is inconclusive.");
+    }
+}
+
+fn row(run: &Run, columns: &BTreeSet<PackId>, fails_gate: bool) -> Vec<String> {
+    let caveat = wording::caveat(run);
+    let has_findings = run.checks().any(|(_, check)| check.verdict.is_finding());
+    let icon = match (fails_gate, caveat.is_some() || has_findings || !run.warnings.is_empty()) {
+        (true, _) => "❌",
+        (false, true) => "⚠️",
+        (false, false) => "✅",
+    };
+    let caveat = caveat.map(|caveat| format!(" ({caveat})")).unwrap_or_default();
+    let mut cells = vec![format!("{icon} {}{caveat}", code(&run.name))];
+    cells.extend(columns.iter().map(|id| run.packs.iter().find(|pack| pack.id == *id).map_or("–".to_owned(), letter)));
+    if run.status == RunStatus::Ok || !run.packs.is_empty() {
+        cells.push(run.findings().len().to_string());
+        cells.push(format!("{} of {}", run.not_covered.len(), wording::count(run.classification.len(), "tool")));
+    } else {
+        cells.extend(["–".to_owned(), "everything".to_owned()]);
+    }
+    cells.extend([wording::config_label(run).to_owned(), wording::sandbox_label(&run.sandbox)]);
+    cells
+}
+
+fn letter(pack: &Pack) -> String {
+    let standing = wording::standing(pack).replace('*', "\\*");
+    if pack.grade.as_ref().is_some_and(|grade| grade.letter <= Letter::D) {
+        format!("**{standing}**")
+    } else {
+        standing
+    }
+}

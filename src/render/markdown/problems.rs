@@ -1,0 +1,74 @@
+//! The checks that did not pass, with their evidence and fix.
+
+use indexmap::IndexMap;
+
+use super::Detail;
+use super::document::{Document, code, prose};
+use crate::record::{Record, Verdict};
+use crate::render::outline::{self, Case, Problem};
+use crate::render::wording;
+
+pub(super) fn write(document: &mut Document, record: &Record, detail: Detail) {
+    let problems = outline::problems(record);
+    let (shown, named) = problems.split_at(detail.problems.min(problems.len()));
+    for problem in shown {
+        in_full(document, problem, detail);
+    }
+    if !named.is_empty() {
+        document.block(if shown.is_empty() { "### Findings" } else { "### More findings" });
+        by_check(document, named, detail);
+    }
+}
+
+fn label(problem: &Problem<'_>) -> String {
+    let verdict = problem.check.verdict;
+    match verdict {
+        _ if problem.is_accepted => format!("☑️ Accepted ({verdict})"),
+        _ if problem.caps() => "❌ Critical".to_owned(),
+        Verdict::Inconclusive => "❔ Inconclusive".to_owned(),
+        Verdict::Part => "⚠️ Partly failed".to_owned(),
+        _ => "⚠️ Failed".to_owned(),
+    }
+}
+
+fn in_full(document: &mut Document, problem: &Problem<'_>, detail: Detail) {
+    let Problem { run, pack, check, cases, is_accepted } = problem;
+    document.block(format!("#### {}: {} in {}", label(problem), code(&check.id), code(&run.name)));
+    let summary = prose(check.summary.trim_end_matches('.'));
+    document.block(format!("{summary} ({}).", prose(&wording::effect(pack, check))));
+    let entries: Vec<_> = cases.iter().filter_map(case_entry).collect();
+    document.list(entries.into_iter(), detail.tools, "tool");
+    if check.verdict != Verdict::Inconclusive && !is_accepted {
+        document.block(format!("**Fix:** {}", prose(&check.fix)));
+    }
+}
+
+fn case_entry(case: &Case<'_>) -> Option<String> {
+    let line = case.evidence.first();
+    let mut call: Vec<String> = case.is_new.then(|| "**new**".to_owned()).into_iter().collect();
+    call.extend(case.tool.map(code));
+    call.extend(case.location.map(|location| format!("at {}", code(&location.to_string()))));
+    call.extend(line.and_then(|line| wording::arguments(line)).map(|args| format!("called with {}", code(&args))));
+    let mut seen: Vec<String> = line.map(|line| prose(&wording::observation(line))).into_iter().collect();
+    seen.extend(wording::further(&case.evidence));
+    seen.extend(case.accepted.map(|entry| prose(&wording::acceptance_note(entry))));
+    let parts: Vec<_> = [call.join(" "), seen.join("; ")].into_iter().filter(|part| !part.is_empty()).collect();
+    (!parts.is_empty()).then(|| parts.join(": "))
+}
+
+/// One line for each check and effect, naming the servers. Every cap is listed.
+fn by_check(document: &mut Document, problems: &[Problem<'_>], detail: Detail) {
+    let mut groups: IndexMap<_, Vec<&str>> = IndexMap::new();
+    for problem in problems {
+        let effect = problem.caps().then(|| wording::effect(problem.pack, problem.check));
+        groups.entry((effect, label(problem), &problem.check.id)).or_default().push(&problem.run.name);
+    }
+    groups.sort_by_cached_key(|(effect, ..), _| effect.is_none());
+    let caps = groups.keys().filter(|(effect, ..)| effect.is_some()).count();
+    let entries = groups.into_iter().map(|((effect, label, check), servers)| {
+        let limit = if effect.is_some() { detail.servers } else { detail.entries.max(1) };
+        let effect = effect.map(|effect| format!(" ({})", prose(&effect))).unwrap_or_default();
+        format!("{label}: {}{effect} in {}", code(check), wording::abridged(servers.into_iter().map(code), limit))
+    });
+    document.list(entries, caps.saturating_add(detail.entries), "check");
+}

@@ -1,0 +1,92 @@
+//! The parts of the report that go server by server.
+
+use super::Detail;
+use super::document::{Document, code, prose};
+use crate::record::{Record, Run};
+use crate::render::{inert, outline, wording};
+
+pub(super) fn errors(document: &mut Document, record: &Record, detail: Detail) {
+    let failed = record.runs.iter().filter_map(|run| Some((run, run.error.as_ref()?)));
+    for (run, error) in failed.take(detail.problems) {
+        document.block(format!("#### ❌ {}: {}", code(&run.name), wording::caveat(run).unwrap_or("error")));
+        let shown = if detail.inventory { error.into() } else { wording::clip(error) };
+        document.block(inert::markdown_block(&shown));
+    }
+}
+
+pub(super) fn not_covered(document: &mut Document, record: &Record, detail: Detail) {
+    let tools: usize = record.runs.iter().map(|run| run.not_covered.len()).sum();
+    let has_blind_spots = record.runs.iter().any(|run| !run.sandbox.unwatched.is_empty());
+    let title = match (tools, has_blind_spots) {
+        (0, false) => return,
+        (0, true) => "Not covered: what the sandbox could not watch".to_owned(),
+        (_, false) => format!("Not covered: {}", wording::count(tools, "tool")),
+        (_, true) => format!("Not covered: {}, and what the sandbox could not watch", wording::count(tools, "tool")),
+    };
+    document.folded(&title, |document| {
+        for run in record.runs.iter().filter(|run| !run.not_covered.is_empty() || !run.sandbox.unwatched.is_empty()) {
+            document.block(format!("#### {}", code(&run.name)));
+            let shown = &run.not_covered[..detail.tools.min(run.not_covered.len())];
+            let rows = outline::uncovered(shown).into_iter().map(|((reason, hint), tools)| {
+                let names = wording::joined(tools.iter().map(|tool| format!("{} {}", code(&tool.tool), tool.risk)));
+                vec![names, prose(reason), prose(hint)]
+            });
+            if !shown.is_empty() {
+                document.table(&["Tool and risk", "Why", "To cover it"], rows);
+            }
+            let hidden = run.not_covered.len() - shown.len();
+            let mut notes: Vec<_> =
+                run.sandbox.unwatched.iter().map(|gap| format!("Not watched: {}", prose(gap))).collect();
+            notes.extend((hidden > 0).then(|| format!("{} not shown", wording::count(hidden, "tool"))));
+            document.list(notes.into_iter(), detail.entries, "note");
+        }
+    });
+}
+
+pub(super) fn inventory(document: &mut Document, record: &Record) {
+    per_server(document, record, "Every verdict", |run| !run.packs.is_empty(), verdicts);
+    per_server(document, record, "Classification", |run| !run.classification.is_empty(), classification);
+}
+
+fn per_server(
+    document: &mut Document,
+    record: &Record,
+    title: &str,
+    has_content: fn(&Run) -> bool,
+    content: fn(&mut Document, &Run),
+) {
+    if record.runs.iter().any(has_content) {
+        document.folded(title, |document| {
+            for run in record.runs.iter().filter(|run| has_content(run)) {
+                document.block(format!("#### {}", code(&run.name)));
+                content(document, run);
+            }
+        });
+    }
+}
+
+fn verdicts(document: &mut Document, run: &Run) {
+    let identity = run
+        .catalog
+        .as_ref()
+        .map(|catalog| format!("{}, MCP {}. ", code(&catalog.server_id), prose(&catalog.protocol_version)));
+    let config = inert::markdown(&wording::config_description(run));
+    document.block(format!("{}Config: {config}.", identity.unwrap_or_default()));
+    let rows = run.packs.iter().flat_map(|pack| {
+        let standing = format!("**{}**", prose(&wording::standing(pack)));
+        let heading = vec![format!("**{}**", pack.id), standing, String::new(), prose(&wording::standing_reason(pack))];
+        let checks = pack.checks.iter().map(|check| {
+            vec![code(&check.id), check.verdict.to_string(), check.weight.to_string(), prose(&check.summary)]
+        });
+        std::iter::once(heading).chain(checks)
+    });
+    document.table(&["Check", "Verdict", "Weight", "Summary"], rows);
+}
+
+fn classification(document: &mut Document, run: &Run) {
+    let rows = run.classification.iter().map(|row| {
+        let (confidence, risk) = (row.confidence.to_string(), row.risk.to_string());
+        vec![code(&row.tool), wording::classes(row), confidence, risk, wording::reach(row), prose(&row.reason)]
+    });
+    document.table(&["Tool", "Class", "Confidence", "Risk", "Packs", "Why"], rows);
+}
