@@ -186,7 +186,7 @@ impl Reporter {
 
     /// Applies accepted findings, the baseline and the gate, then prints and writes the reports.
     pub(super) fn finish(self, mut record: Record) -> Result<Exit, Failure> {
-        record.review_acceptances(jiff::Timestamp::now().to_zoned(jiff::tz::TimeZone::UTC).date());
+        record.review_acceptances(jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date());
         self.conclude(record)
     }
 
