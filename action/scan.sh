@@ -18,10 +18,6 @@ repeated() {
   while IFS= read -r item; do option "$1" "$item"; done < <(tr ',' '\n' <<<"$2")
 }
 
-switch() {
-  if is_on "$1" "$2"; then args+=("--$1"); fi
-}
-
 scan_arguments() {
   option config "$IN_CONFIG"
   option start "$IN_START"
@@ -30,7 +26,7 @@ scan_arguments() {
   option shard "$IN_SHARD"
   repeated server "$IN_SERVER"
   repeated pack "${IN_PACK// /,}"
-  switch active "$IN_ACTIVE"
+  if is_on active "$IN_ACTIVE"; then args+=(--active); fi
 }
 
 merge_arguments() {
@@ -96,7 +92,8 @@ option profile "$IN_PROFILE"
 option fail-under "$IN_FAIL_UNDER"
 option baseline "$IN_BASELINE"
 repeated fail-on "${IN_FAIL_ON// /,}"
-switch soft-fail "$IN_SOFT_FAIL"
+# Always stated, or a merge would inherit it from shards that leave the gate to the merge.
+if is_on soft-fail "$IN_SOFT_FAIL"; then option soft-fail true; else option soft-fail false; fi
 if [[ ${args[0]} == report ]]; then merge_arguments; else scan_arguments; fi
 
 before=$(record_identity)

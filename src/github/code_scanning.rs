@@ -13,7 +13,6 @@ use serde_json::json;
 use super::api::{Api, ApiError};
 use super::target::Analysis;
 use super::{Outcome, Publication, clip};
-use crate::record::Run;
 use crate::render;
 
 const PERMISSION: &str = "security-events: write";
@@ -36,11 +35,11 @@ struct Processing {
 
 pub(super) async fn upload(publication: &Publication<'_>) -> Outcome {
     let Publication { record, api, target, .. } = publication;
-    if !record.runs.iter().any(Run::is_graded) {
+    let logs = render::sarif_logs(record);
+    if logs.is_empty() {
         return Err("no server was graded, so the alerts stay as they are".to_owned());
     }
     let analysis = target.analysis.as_ref().map_err(String::clone)?;
-    let logs = render::sarif_logs(record);
     let (mut receipts, mut problems) = (Vec::new(), Vec::new());
     for log in &logs {
         let Some(packed) = pack(log) else {
