@@ -1,12 +1,39 @@
 //! `sealmark doctor`.
 
+use super::config_options::ConfigOptions;
+use super::console;
+use super::scan_options::ScanOptions;
 use crate::exit::{Exit, Failure};
+use crate::init;
+use crate::record::RunStatus;
+use crate::scan::Survey;
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    #[command(flatten)]
+    config: ConfigOptions,
+    #[command(flatten)]
+    scan: ScanOptions,
+}
 
 impl Args {
     pub(super) async fn run(self) -> Result<Exit, Failure> {
-        todo!()
+        let surveys = self.scan.survey(self.config.load()?).await?;
+        let pages: Vec<_> = surveys.iter().map(|survey| init::diagnosis(&survey.run)).collect();
+        console::output(&pages.join("\n"));
+        if surveys.iter().any(|survey| !survey.run.not_covered.is_empty()) {
+            console::output("\n`sealmark init --probes` writes a call for each tool that is not covered.\n");
+        }
+        Ok(exit(&surveys))
+    }
+}
+
+pub(super) fn exit(surveys: &[Survey]) -> Exit {
+    if surveys.iter().any(|survey| survey.run.misconfigured) {
+        Exit::Usage
+    } else if surveys.iter().any(|survey| survey.run.status != RunStatus::Ok) {
+        Exit::Broken
+    } else {
+        Exit::Passed
     }
 }

@@ -13,7 +13,7 @@ pub(crate) fn is_credential_name(name: &str) -> bool {
             | (?:api|access|secret|private)key | (?:^|[^a-z]) (?:key|pat|pass|pw|auth|bearer|sig|signature) ) $";
         Regex::new(pattern).expect("the pattern is valid")
     });
-    NAME.is_match(name)
+    NAME.is_match(name) && !name.starts_with("--no-")
 }
 
 /// Whether the value of this header is to be treated as a credential, as all but the standard ones are.

@@ -8,7 +8,7 @@ use super::located::{Located, OneOrMany, Text};
 use super::problem::Problem;
 use super::resolve::{Environment, Resolver, split_command};
 use super::source::Source;
-use super::{CLIENT_FILES, CommandLine, FILE_NAME, Plan, Secrets};
+use super::{CLIENT_FILES, CommandLine, FILE_NAME, FILE_NAMES, Plan, Secrets};
 use crate::exit::Failure;
 use crate::record::{PackId, Shard};
 
@@ -34,7 +34,7 @@ pub(crate) fn load(flags: &Flags) -> Result<Plan, Failure> {
     let path = match &flags.config {
         Some(path) => path.clone(),
         None if flags.start.is_some() || flags.url.is_some() => {
-            let nothing = Source { name: String::new(), text: String::new() };
+            let nothing = Source::new("", "");
             return plan(&nothing, Place::Folder(&here), flags, &process_variable);
         }
         None => default_file()?,
@@ -44,7 +44,7 @@ pub(crate) fn load(flags: &Flags) -> Result<Plan, Failure> {
 
 /// Reads a config that is not on disk, such as the demo's.
 pub(crate) fn from_yaml(text: &str, workspace: &Path) -> Result<Plan, Failure> {
-    let source = Source { name: FILE_NAME.to_owned(), text: text.to_owned() };
+    let source = Source::new(FILE_NAME, text);
     plan(&source, Place::Folder(workspace), &Flags::default(), &process_variable)
 }
 
@@ -60,7 +60,7 @@ pub(super) fn absolute(file: &Path) -> Result<PathBuf, Failure> {
 
 fn default_file() -> Result<PathBuf, Failure> {
     let exists = |name: &&str| Path::new(name).exists();
-    let found: Vec<_> = [FILE_NAME, "sealmark.yml"].into_iter().filter(exists).collect();
+    let found: Vec<_> = FILE_NAMES.into_iter().filter(exists).collect();
     let help = match (found.as_slice(), CLIENT_FILES.into_iter().find(exists)) {
         ([only], _) => return Ok(only.into()),
         ([], Some(client)) => format!("run `sealmark init` to write one from {client}, or pass `--config {client}`"),

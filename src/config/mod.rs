@@ -7,6 +7,7 @@ mod command_line;
 mod credentials;
 mod decode;
 mod document;
+mod draft;
 mod keys;
 mod load;
 mod located;
@@ -23,14 +24,17 @@ mod tree;
 
 pub(crate) use client::FILES as CLIENT_FILES;
 pub(crate) use command_line::CommandLine;
-pub(crate) use credentials::is_credential_name;
+pub(crate) use credentials::{credentials_in, is_credential_header, is_credential_name};
+pub(crate) use draft::{Draft, Drafts};
 pub(crate) use load::{Flags, from_yaml, load};
 pub(crate) use plan::*;
 pub(crate) use real_target::RealTarget;
 pub(crate) use secrets::Secrets;
-pub(crate) use template::{Placeholder, Template};
+pub(crate) use source::read_text;
+pub(crate) use template::{Placeholder, Template, input_variable};
 
 pub(crate) const FILE_NAME: &str = "sealmark.yaml";
+pub(crate) const FILE_NAMES: [&str; 2] = [FILE_NAME, "sealmark.yml"];
 
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,9 @@
 //! Finds the real folders and databases that a command was given, where a scan wants a placeholder.
 
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum RealTarget {
@@ -10,6 +13,8 @@ pub(crate) enum RealTarget {
     Postgres,
     /// A file that the server keeps its data in.
     DataFile,
+    /// A folder that is mounted into a container.
+    Mount,
     /// A database for which there is no stand-in.
     OtherDatabase,
 }
@@ -36,6 +41,12 @@ const CODE_OPTIONS: [&str; 12] = [
     "-cp",
 ];
 
+/// The host's side of `-v HOST:INSIDE` or `--mount src=HOST,dst=INSIDE`.
+static MOUNT: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?<before>^|\b(?:src|source)=)(?:[/~.]|[A-Z]:[/\\]|\{workspace\}|\$\{[\w:]+\})[^:,]*";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
 impl RealTarget {
     /// The arguments that are targets, by index. An argument such as `--root=/data` counts by its value.
     pub(crate) fn in_args(command: &str, args: &[String], workspace: &Path) -> Vec<(usize, Self)> {
@@ -52,7 +63,12 @@ impl RealTarget {
                 }
                 _ => (previous.map_or("", String::as_str), arg.as_str()),
             };
-            if before_code {
+            if ["docker", "podman"].contains(&program) {
+                // Any other path is inside the container.
+                let is_mount = ["-v", "--volume", "--mount"].contains(&option) && MOUNT.is_match(value);
+                let database = Self::of(option, value, workspace).filter(|_| value.contains("://"));
+                targets.extend(is_mount.then_some(Self::Mount).or(database).map(|target| (index, target)));
+            } else if before_code {
                 before_code = arg.starts_with('-') || CODE_OPTIONS.contains(&option) || LAUNCHER_WORDS.contains(&value);
             } else if let Some(target) = Self::of(option, value, workspace) {
                 targets.push((index, target));
@@ -114,6 +130,7 @@ impl RealTarget {
             Self::Sqlite => "{sqlite_path}".to_owned(),
             Self::Postgres => "{dsn}".to_owned(),
             Self::DataFile => format!("{{sandbox_home}}/{}", value.rsplit(['/', '\\']).next().unwrap_or_default()),
+            Self::Mount => MOUNT.replace(value, "${before}{sandbox}").into_owned(),
             Self::OtherDatabase => return None,
         })
     }
@@ -121,7 +138,7 @@ impl RealTarget {
     pub(super) fn warning(self, shown: &str) -> String {
         // An address may hold a password that is too short to be redacted.
         let what = match self {
-            Self::Folder | Self::Repository => format!("the real folder {shown}"),
+            Self::Folder | Self::Repository | Self::Mount => format!("the real folder {shown}"),
             Self::DataFile | Self::Sqlite => format!("the real file {shown}"),
             Self::Postgres | Self::OtherDatabase => "a real database".to_owned(),
         };
@@ -141,6 +158,7 @@ mod tests {
         std::fs::create_dir(workspace.path().join("test")).unwrap();
         for (line, expected) in [
             ("npx -y @scope/files /no/such/notes ~/notes C:\\Users\\me", &[(2, Folder), (3, Folder), (4, Folder)][..]),
+            ("docker run -v /no/such:/data -v named:/cache image /data", &[(2, Mount)]),
             ("node . .", &[(1, Folder)]),
             ("node /no/such/index.js test --root=test", &[(2, Folder)]),
             ("uv --directory /no/such/code run notes --directory /no/such/data", &[(5, Folder)]),

@@ -20,7 +20,7 @@ pub(super) struct Source {
     pub(super) text: String,
 }
 
-/// Reads a small text file as editors save it: with or without a byte order mark, and with any line ending.
+/// Reads a small text file as editors save it: with or without a byte order mark.
 pub(crate) fn read_text(path: &Path) -> Result<String, Failure> {
     let refuse = |why: String| Failure::Usage(format!("cannot read {}: {why}", path.display()));
     let mut bytes = Vec::new();
@@ -34,12 +34,16 @@ pub(crate) fn read_text(path: &Path) -> Result<String, Failure> {
     if malformed || text.contains('\0') {
         return Err(refuse("it is not UTF-8 text; save it as UTF-8".to_owned()));
     }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(text.into_owned())
 }
 
 impl Source {
+    pub(super) fn new(name: &str, text: &str) -> Self {
+        Self { name: name.to_owned(), text: text.replace("\r\n", "\n").replace('\r', "\n") }
+    }
+
     pub(super) fn read(path: &Path) -> Result<Self, Failure> {
-        Ok(Self { name: path.display().to_string(), text: read_text(path)? })
+        Ok(Self::new(&path.display().to_string(), &read_text(path)?))
     }
 
     pub(super) fn is_json(&self) -> bool {

@@ -2,6 +2,8 @@
 
 mod parse;
 
+pub(crate) use parse::input_variable;
+
 use super::Secrets;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -38,7 +38,7 @@ timeout_probe_sec: 2.5
 "#;
 
 fn read(name: &str, text: &str, place: Place) -> Plan {
-    let source = Source { name: name.to_owned(), text: text.to_owned() };
+    let source = Source::new(name, text);
     plan(&source, place, &Flags::default(), &|name| (name == "FROM_ENV").then(|| "value-from-env".to_owned())).unwrap()
 }
 

@@ -39,7 +39,24 @@ pub(super) enum Kind {
 pub(super) type Entry = (Node, Node);
 
 pub(super) fn parse(source: &Source) -> Result<Node, Problem> {
-    if source.is_json() { json::parse(&source.text) } else { yaml::parse(source) }
+    let parsed = if source.is_json() { json::parse(&source.text) } else { yaml::parse(source) };
+    parsed.map_err(|problem| paste_damage(&source.text).unwrap_or(problem))
+}
+
+/// What copying from a web page or a chat leaves behind. Parsers stumble over it far from where it is.
+fn paste_damage(text: &str) -> Option<Problem> {
+    (1..).zip(text.lines()).find_map(|(number, line)| {
+        let (cause, fix) = if line.starts_with("```") {
+            ("the file has a Markdown code fence", "remove the lines that start with three backticks")
+        } else if line.trim_start_matches(' ').starts_with('\u{a0}') || line.contains(":\u{a0}") {
+            ("this line has a no-break space", "type a plain space in its place")
+        } else if line.trim_start().starts_with('“') || line.contains(": “") {
+            ("this line has curly quotes", "type straight ones in their place")
+        } else {
+            return None;
+        };
+        Some(Problem::new(cause).help(fix).at(Position { line: number, column: 0 }))
+    })
 }
 
 impl Node {

@@ -126,12 +126,31 @@ impl Resolver<'_> {
         template.fill(&|slot| (slot == Placeholder::Workspace).then(|| self.workspace.display().to_string()))
     }
 
+    /// The program or script in the workspace that is not there yet.
+    fn missing_file<'a>(&self, start: &'a Start) -> Option<&'a Template> {
+        let is_missing = |template: &&Template| {
+            let path = self.in_workspace(template);
+            !path.contains(['{', '~']) && !self.workspace.join(path).exists()
+        };
+        let command = start.command.unfilled();
+        let is_interpreter = ["node", "python", "python3", "tsx"].iter().any(|name| command.ends_with(name));
+        let script = start.args.first().filter(|arg| {
+            let is_script = [".js", ".mjs", ".cjs", ".ts", ".py"].iter().any(|end| arg.unfilled().ends_with(end));
+            is_interpreter && is_script && start.files.is_empty() && start.cwd.is_none()
+        });
+        command.contains('/').then_some(&start.command).into_iter().chain(script).find(is_missing)
+    }
+
     /// Warns of what is valid but probably not meant.
     pub(super) fn review(&mut self, name: &Text, plan: &ServerPlan) {
         let Some(start) = plan.start.as_ref().filter(|_| self.selected) else { return };
         let mut warnings = Vec::new();
         if plan.mentions(Placeholder::Port) && !plan.mentions(Placeholder::Host) && !plan.mentions(Placeholder::User) {
             warnings.push("uses {port}, which is the test database's; a port to listen on is {free_port}".to_owned());
+        }
+        if let Some(file) = self.missing_file(start) {
+            let file = file.shown(&self.secrets);
+            warnings.push(format!("starts {file}, which does not exist: build or install the project first"));
         }
         if self.format == Format::Client {
             let args: Vec<_> = start.args.iter().map(|arg| self.in_workspace(arg)).collect();

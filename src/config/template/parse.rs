@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 
 use super::{NAMES, Part, Placeholder, Template};
 use crate::config::problem::Problem;
@@ -25,6 +25,18 @@ impl Template {
         let mut template = Self { written: text.to_owned(), parts: Vec::new() };
         template.read(text, lookup)?;
         Ok(template)
+    }
+
+    /// How to write `text` so that none of it is read as a variable or a placeholder.
+    pub(crate) fn escape(text: &str) -> String {
+        static SPECIAL: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\$\{|\{( *[\w-]+ *)\}").expect("the pattern is valid"));
+        let escaped = |found: &Captures| match found.get(1) {
+            None => "$${".to_owned(),
+            Some(word) if meant(word.as_str()).is_some() => format!("{{{}}}", &found[0]),
+            Some(_) => found[0].to_owned(),
+        };
+        SPECIAL.replace_all(text, escaped).into_owned()
     }
 
     fn read(&mut self, text: &str, lookup: Lookup) -> Result<(), Problem> {
@@ -76,7 +88,7 @@ impl Template {
 }
 
 /// The environment variable that answers an editor's `${input:ID}` prompt.
-fn input_variable(id: &str) -> String {
+pub(crate) fn input_variable(id: &str) -> String {
     let name: String = id.chars().map(|next| if next.is_ascii_alphanumeric() { next } else { '_' }).collect();
     format!("SEALMARK_INPUT_{}", name.to_uppercase())
 }

@@ -76,6 +76,11 @@ proptest! {
     }
 
     #[test]
+    fn escaped_text_comes_back_as_it_was(text in r"(\$|\{A\}|\{|\}|:-|x|\{sandbo?x\}){0,10}") {
+        prop_assert_eq!(parse(&Template::escape(&text)).unwrap().unfilled(), text);
+    }
+
+    #[test]
     fn each_placeholder_is_filled_where_it_stands(pieces in prop::collection::vec((r#"[^${}]{0,6}"#, 0..NAMES.len()), 0..6)) {
         let join = |show: fn(Placeholder) -> String| -> String {
             pieces.iter().map(|(text, index)| format!("{text}{}", show(NAMES[*index].0))).collect()

@@ -58,6 +58,11 @@ impl<'a> Reader<'a> {
             }
             Event::Scalar(text, style, anchor, tag) => {
                 let bare = style == ScalarStyle::Plain && tag.as_ref().is_none_or(|tag| tag.suffix != "str");
+                let is_curly = text.starts_with(['“', '‘']) && text.ends_with(['”', '’']);
+                if bare && (is_curly || text.starts_with('\u{a0}') || text.contains(":\u{a0}")) {
+                    let help = "type straight quotes and plain spaces, or put the value in quotes";
+                    return Err(Problem::new("this has curly quotes or a no-break space").help(help).at(at));
+                }
                 let kind = if bare { Kind::Bare } else { Kind::Quoted };
                 (Node::new(at, kind(text.as_ref().into())), anchor, tag)
             }
@@ -84,8 +89,8 @@ impl<'a> Reader<'a> {
         let at = position(error.marker());
         let line = self.source.line(at.line);
         let unquoted = |start: &str| line.match_indices(start).any(|(offset, _)| is_unquoted(&line[..offset]));
-        let help = if line.trim_start_matches(' ').starts_with(['\t', '\u{a0}']) {
-            "indent with plain spaces, not tabs or no-break spaces"
+        let help = if line.trim_start_matches(' ').starts_with('\t') {
+            "indent with spaces, not tabs"
         } else if line.contains('\\') && error.info().contains("quoted scalar") {
             "put text with backslashes in single quotes"
         } else if unquoted("${") || unquoted("}/") || unquoted("_port}") {

@@ -1,0 +1,47 @@
+//! What `doctor` says about each server: whether it starts, how it is confined, and what a scan would reach.
+
+use crate::record::{PackId, PackStatus, Run, RunStatus};
+use crate::render::{self, inert};
+
+/// Ready to print.
+pub(crate) fn diagnosis(run: &Run) -> String {
+    let name = inert::terminal(&run.name);
+    if run.status != RunStatus::Ok {
+        let error = inert::terminal_lines(run.error.as_deref().unwrap_or("it was interrupted"));
+        return format!("{name}: cannot be scanned\n{}\n", textwrap::indent(&error, "  "));
+    }
+    let mut rows = vec![("Sandbox", render::sandbox_label(&run.sandbox))];
+    if !run.config.standard {
+        rows.push(("Settings", format!("CUSTOM ({})", run.config.standard_diff.join("; "))));
+    }
+    let (skipped, running): (Vec<_>, Vec<_>) = run.packs.iter().partition(|pack| pack.status == PackStatus::Na);
+    let running: Vec<_> = running.iter().map(|pack| reach(run, pack.id)).collect();
+    rows.push(("Would run", running.join(", ")));
+    for (index, pack) in skipped.iter().enumerate() {
+        let reason = pack.reason.as_deref().unwrap_or_default();
+        rows.push((if index == 0 { "Would not run" } else { "" }, format!("{}: {reason}", pack.id)));
+    }
+    let is_new = |warning: &&String| skipped.iter().all(|pack| pack.reason.as_ref() != Some(warning));
+    rows.extend(run.warnings.iter().filter(is_new).map(|warning| ("Warning", warning.clone())));
+
+    let mut text = format!("{name}: starts and lists {}\n", tools(run.classification.len()));
+    for (label, value) in rows {
+        text += &format!("  {label:<14} {}\n", inert::terminal(&value));
+    }
+    let gaps = render::not_covered_text(&run.not_covered, &run.sandbox.unwatched);
+    if !gaps.is_empty() {
+        text += &format!("\n{}", textwrap::indent(gaps.trim_start_matches('\n'), "  "));
+    }
+    text
+}
+
+fn reach(run: &Run, pack: PackId) -> String {
+    match run.classification.iter().filter(|row| row.packs.contains(&pack)).count() {
+        0 => pack.to_string(),
+        count => format!("{pack} ({})", tools(count)),
+    }
+}
+
+fn tools(count: usize) -> String {
+    format!("{count} tool{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,173 @@
+//! Reads a server's code for what it expects to be given: a root folder, a database, a port, credentials.
+//! These are guesses from names, so each one is reported.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::config::{Draft, is_credential_name};
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?:\benv\.|(?:\benv\[|\benviron\[|\benviron\.get\(|\bgetenv\(|\benv::var(?:_os)?\()\s*["'])([A-Z][A-Z0-9_]*)"#,
+    )
+});
+static OPTION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?:add_argument|[oO]ption|indexOf|index|startsWith|===?)\(?\s*(?:["']-\w["'],\s*)?["'](?:-\w, *)?(--[a-z][\w-]*=?)"#,
+    )
+});
+static NAMED_OPERAND: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\.(?:add_)?argument\(\s*["'][<\[]?(\w[\w-]*)"#));
+static FIRST_OPERAND: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"process\.argv(?:\[2\]|\.slice\(2\)|\.at\(2\))|\] *= *process\.argv\b|\bargv\[1:?\]|args(?:_os)?\(\)\.(?:nth|skip)\(1\)",
+    )
+});
+static WORKING_FOLDER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\w*(?:root|base|allowed)\w*\b.*=.*(?:\bcwd\(\)|getcwd\(\)|current_dir\(\))"));
+static WORD: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Z]?[a-z]+|[A-Z]+"));
+
+const FOLDER_WORDS: [&str; 10] =
+    ["root", "roots", "dir", "dirs", "directory", "directories", "folder", "folders", "workspace", "vault"];
+/// With one of these, a folder is the server's own business and not what its tools work on.
+const OTHER_WORDS: [&str; 18] = [
+    "cache", "log", "logs", "tmp", "temp", "config", "xdg", "home", "url", "api", "ssl", "cert", "http", "static",
+    "template", "plugin", "bin", "python",
+];
+
+/// Adds to `draft` what `code` asks for, and says what was added.
+pub(super) fn supply(draft: &mut Draft, code: &str) -> Vec<String> {
+    let mut notes = Vec::new();
+    let stand_in = |name: &str| stand_in(name, code);
+    let is_given = |draft: &Draft, value: &str| draft.args.iter().any(|arg| arg.contains(value));
+    // A start script that already passes operands decides their order.
+    let takes_operands = draft.args.last().is_none_or(|last| !last.starts_with(['.', '/', '{']));
+    for value in operands(code).iter().filter(|_| takes_operands).map_while(|name| stand_in(name)) {
+        if !is_given(draft, value) {
+            draft.args.push(value.to_owned());
+            notes.push(format!("the code reads an argument, so it is given {value}"));
+        }
+    }
+    for option in OPTION.captures_iter(code).map(|found| found[1].to_owned()) {
+        if let Some(value) = stand_in(&option).filter(|value| !is_given(draft, value) && !is_given(draft, &option)) {
+            notes.push(format!("the code reads {option}, so it is given {value}"));
+            draft.args.extend(if option.ends_with('=') {
+                vec![option + value]
+            } else {
+                vec![option, value.to_owned()]
+            });
+        }
+    }
+    let serves_http = !code.to_lowercase().contains("stdio") && code.to_lowercase().contains("streamable");
+    for name in VARIABLE.captures_iter(code).map(|found| found[1].to_owned()) {
+        let value = match stand_in(&name) {
+            _ if draft.env.contains_key(&name) => continue,
+            _ if is_credential_name(&name) => format!("${{{name}:-dummy}}"),
+            _ if serves_http && draft.url.is_none() && words(&name).last().is_some_and(|word| word == "port") => {
+                draft.url = Some("http://127.0.0.1:{free_port}/mcp".to_owned());
+                "{free_port}".to_owned()
+            }
+            Some(value) => value.to_owned(),
+            None => continue,
+        };
+        notes.push(format!("the code reads {name}, so it is set to {value}"));
+        draft.env.insert(name, value);
+    }
+    if serves_http && draft.url.is_none() {
+        notes.push(
+            "the server seems to speak HTTP: add its `url`, with {free_port} wherever the port is set".to_owned(),
+        );
+    }
+    let has_root = draft.args.iter().chain(draft.env.values()).any(|value| value.contains("{sandbox}"));
+    if !has_root && draft.cwd.is_none() && WORKING_FOLDER.is_match(code) {
+        (draft.rootless, draft.cwd) = (true, Some("{sandbox}".to_owned()));
+        notes.push("the code takes its working directory as its root, so it is `rootless`".to_owned());
+    }
+    notes
+}
+
+/// For each operand in turn, some text that names it.
+fn operands(code: &str) -> Vec<String> {
+    let declared: Vec<_> = NAMED_OPERAND.captures_iter(code).map(|found| found[1].to_owned()).collect();
+    if !declared.is_empty() {
+        return declared;
+    }
+    let lines: Vec<_> = code.lines().collect();
+    let Some(index) = lines.iter().position(|line| FIRST_OPERAND.is_match(line)) else { return Vec::new() };
+    let assigned = lines[index].split_once('=').map_or("", |(name, _)| name);
+    let bound = assigned.split_once(':').map_or(assigned, |(name, _type)| name);
+    if words(bound).last().is_some_and(|word| !["args", "argv", "arg"].contains(&word.as_str())) {
+        return vec![bound.to_owned()];
+    }
+    // `args = argv.slice(2)` says nothing, but the usage message or the assignment that follows does.
+    let after = lines[index..].iter().take(12).filter(|line| !line.contains("--"));
+    let named = after.flat_map(|line| words(line)).find(|word| FOLDER_WORDS.contains(&word.as_str()));
+    named.into_iter().collect()
+}
+
+/// The placeholder for what has this name.
+fn stand_in(name: &str, code: &str) -> Option<&'static str> {
+    let words = words(name);
+    let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
+    let ends_in = |wanted: &[&str]| words.last().is_some_and(|word| wanted.contains(&word.as_str()));
+    let uses = |libraries: &[&str]| libraries.iter().any(|library| code.contains(library));
+    let is_database = has(&["db", "database", "dsn", "sqlite", "postgres", "pg", "connection"])
+        && ends_in(&["db", "database", "dsn", "url", "uri", "string", "path", "file"]);
+    if is_database && uses(&["\"pg\"", "'pg'", "postgres", "psycopg", "asyncpg"]) && !ends_in(&["path", "file"]) {
+        (!ends_in(&["db", "database"])).then_some("{dsn}")
+    } else if is_database {
+        (uses(&["sqlite"]) && !ends_in(&["url", "uri", "dsn", "string"])).then_some("{sqlite_path}")
+    } else if has(&OTHER_WORDS) {
+        None
+    } else if has(&["repo", "repository"]) && (ends_in(&["path", "dir", "root"]) || name.starts_with("--")) {
+        Some("{sandbox}/repo")
+    } else {
+        let is_base = has(&FOLDER_WORDS) || has(&["base", "allowed", "notes", "docs", "files"]);
+        (ends_in(&FOLDER_WORDS) || is_base && ends_in(&["path", "paths", "base"])).then_some("{sandbox}")
+    }
+}
+
+fn words(name: &str) -> Vec<String> {
+    WORD.find_iter(name).map(|word| word.as_str().to_lowercase()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn given(code: &str) -> String {
+        let mut draft = Draft::default();
+        supply(&mut draft, code);
+        let env = draft.env.iter().map(|(name, value)| format!("{name}={value}"));
+        let rootless = draft.rootless.then(|| "rootless".to_owned());
+        env.chain(draft.args).chain(draft.url).chain(rootless).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn the_code_gets_what_it_asks_for() {
+        for (code, expected) in [
+            ("const root = path.resolve(process.argv[2] ?? process.cwd());", "{sandbox}"),
+            ("const baseDir: string = process.argv[2];", "{sandbox}"),
+            ("const [, , notesDir] = process.argv;", "{sandbox}"),
+            ("const args = process.argv.slice(2);\nconst allowedDirectories = args.map(resolve);", "{sandbox}"),
+            ("ROOT: Path = Path(sys.argv[1]).resolve()", "{sandbox}"),
+            ("let root = std::env::args().nth(1);", "{sandbox}"),
+            ("parser.add_argument('root')\nparser.add_argument('--log-dir')", "{sandbox}"),
+            ("parser.add_argument(\"-r\", \"--repository\")", "--repository {sandbox}/repo"),
+            ("import sqlite3\n@click.option('--db-path')", "--db-path {sqlite_path}"),
+            ("program.option('-d, --dir <path>')", "--dir {sandbox}"),
+            ("os.environ.get(\"NOTES_DIR\", '.'); os.getenv('CACHE_DIR')", "NOTES_DIR={sandbox}"),
+            ("import pg from 'pg'; process.env.DATABASE_URL", "DATABASE_URL={dsn}"),
+            ("process.env['API_KEY']; process.env.PATH; process.env.BASE_URL", "API_KEY=${API_KEY:-dummy}"),
+            ("const ROOT = process.cwd();", "rootless"),
+            ("StreamableHTTPServerTransport; process.env.PORT", "PORT={free_port} http://127.0.0.1:{free_port}/mcp"),
+            ("const transport = process.argv[2];\nconst dir = 1; process.env.PORT", ""),
+        ] {
+            assert_eq!(given(code), expected, "{code}");
+        }
+    }
+}

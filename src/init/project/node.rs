@@ -1,0 +1,91 @@
+//! A project with a `package.json`.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::{Project, command, likeliest, texts};
+use crate::config::{CommandLine, Draft, read_text};
+
+const ENTRY_NAMES: [&str; 3] = ["index", "server", "main"];
+/// In order of preference: the file that shows a package manager is in use, its name, and how it installs.
+const MANAGERS: [(&str, &str, &str); 3] = [
+    ("pnpm-lock.yaml", "pnpm", "corepack enable && pnpm install"),
+    ("yarn.lock", "yarn", "corepack enable && yarn install"),
+    ("package-lock.json", "npm", "npm ci"),
+];
+
+pub(super) fn read(folder: &Path, manifest: &Value) -> Option<Project> {
+    manifest.as_object()?;
+    let dependencies = || texts(&manifest["dependencies"]).chain(texts(&manifest["devDependencies"]));
+    let runner = ["tsx", "ts-node"].into_iter().find(|runner| dependencies().any(|(name, _)| name == *runner));
+    let out_dir = out_dir(folder);
+    let exists = |file: &String| folder.join(file).is_file();
+    let start = |file: String| match runner.filter(|_| file.ends_with(".ts")) {
+        Some(runner) => command(&format!("node_modules/.bin/{runner}"), &[&file]),
+        None => command("node", &[&file]),
+    };
+    let written = |file: &str| file.trim_start_matches("./").to_owned();
+    let bin = manifest["bin"].as_str().or_else(|| Some(likeliest(texts(&manifest["bin"]))?.1)).map(written);
+    let script = manifest["scripts"]["start"].as_str().and_then(|script| from_script(script, folder));
+    let main = manifest["main"].as_str().map(written);
+    let source = entries(&["src", ""], "ts").find(exists);
+    let builds = manifest["scripts"]["build"].is_string();
+    let compiled = source
+        .as_ref()
+        .zip(out_dir)
+        .map(|(source, out_dir)| format!("{out_dir}/{}", source.trim_start_matches("src/").replace(".ts", ".js")));
+    // `npm init` writes this `main` whether or not there is such a file.
+    let main = main.filter(|main| main != "index.js" || exists(main));
+    let found = entries(&["dist", "build", "", "src"], "js").chain(entries(&["", "src"], "mjs")).find(exists);
+    let draft = (bin.map(start).or(script).or(main.map(start)))
+        .or(compiled.clone().filter(|file| exists(file) || builds || runner.is_none()).map(start))
+        .or(found.or(source).map(start))?;
+
+    let (manager, install) = MANAGERS
+        .into_iter()
+        .find(|(lock, ..)| folder.join(lock).exists())
+        .map_or(("npm", "npm install"), |(_, manager, install)| (manager, install));
+    Some(Project {
+        name: manifest["name"].as_str().and_then(|name| name.rsplit('/').next()).unwrap_or_default().to_owned(),
+        uses_sdk: dependencies().any(|(name, _)| name.starts_with("@modelcontextprotocol/") || name.contains("mcp")),
+        draft,
+        setup: match (builds, compiled.is_some() && runner.is_none()) {
+            (true, _) => format!("{install} && {manager} run build"),
+            (false, true) => format!("{install} && npx tsc"),
+            (false, false) => install.to_owned(),
+        },
+        extensions: &["ts", "mts", "js", "mjs", "cjs"],
+        ..Project::default()
+    })
+}
+
+fn entries<'a>(folders: &'a [&str], extension: &'a str) -> impl Iterator<Item = String> + 'a {
+    let in_folder = move |folder: &&str| ENTRY_NAMES.map(|name| Path::new(folder).join(name).with_extension(extension));
+    folders.iter().flat_map(in_folder).map(|path| path.display().to_string())
+}
+
+fn out_dir(folder: &Path) -> Option<String> {
+    let text = read_text(&folder.join("tsconfig.json")).ok()?;
+    let config: Value = jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok()?;
+    Some(config["compilerOptions"]["outDir"].as_str()?.trim_start_matches("./").trim_end_matches('/').to_owned())
+}
+
+/// The last command of a script, run directly: `npm start` would print its banner into the protocol.
+fn from_script(script: &str, folder: &Path) -> Option<Draft> {
+    let last = script.rsplit("&&").next()?.trim().trim_start_matches("cross-env ").trim_start_matches("npx ");
+    let mut draft = Draft::from(CommandLine::parse(last).ok()?);
+    match draft.command.as_deref()? {
+        "node" | "bun" | "deno" => {}
+        runner @ ("tsx" | "ts-node") => draft.command = Some(format!("node_modules/.bin/{runner}")),
+        _ => return None,
+    }
+    draft.args.retain(|arg| !["watch", "--watch"].contains(&arg.as_str()) && !arg.starts_with("--env-file"));
+    // A loader, or the project given as a folder, is found from the working directory.
+    let is_relative =
+        |arg: &String| ["--import", "--loader", "--require", "-r"].iter().any(|option| arg.starts_with(option));
+    if draft.args.iter().any(is_relative) || draft.args.first().is_some_and(|arg| folder.join(arg).is_dir()) {
+        draft.cwd = Some("{workspace}".to_owned());
+    }
+    Some(draft)
+}

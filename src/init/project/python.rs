@@ -1,0 +1,80 @@
+//! A Python project: a `pyproject.toml` with scripts, a package, or a single module.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::{Project, command, likeliest, sources, texts};
+use crate::config::Draft;
+
+static SDK_IMPORT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?m)^\s*(?:from|import) (?:fast)?mcp\b").expect("the pattern is valid"));
+static SERVER_OBJECT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^(\w+)(?:: *\w+)? *= *(?:\w+\.)*(?:FastMCP|MCPServer)\(").expect("the pattern is valid")
+});
+
+pub(super) fn read(folder: &Path, manifest: &Value) -> Option<Project> {
+    let has = |file: &str| folder.join(file).exists();
+    let venv = [".venv", "venv"].into_iter().find(|venv| has(&format!("{venv}/bin/python")));
+    let python = |args: &[&str]| match venv {
+        Some(venv) => command(&format!("{venv}/bin/python"), args),
+        None if has("uv.lock") => command("uv", &[&["run", "--project", "{workspace}", "python"], args].concat()),
+        None => command("python3", args),
+    };
+    let importing = |args: &[&str]| {
+        let path = if has("src") { "{workspace}/src:{workspace}" } else { "{workspace}" };
+        Draft { env: [("PYTHONPATH".to_owned(), path.to_owned())].into(), ..python(args) }
+    };
+    let code = sources(folder, &["py"]);
+    let uses_sdk = code.iter().any(|(_, text)| SDK_IMPORT.is_match(text));
+    let scripts = texts(&manifest["project"]["scripts"]).chain(texts(&manifest["tool"]["poetry"]["scripts"]));
+    let mut origin = String::new();
+    let draft = if let Some((script, entry)) = likeliest(scripts) {
+        match venv.map(|venv| format!("{venv}/bin/{script}")).filter(|program| has(program)) {
+            Some(program) => command(&program, &[]),
+            None => {
+                let (module, function) = entry.split_once(':')?;
+                importing(&["-c", &format!("import {0}; {0}.{1}()", module.trim(), function.trim())])
+            }
+        }
+    } else {
+        let is_main = |path: &Path, text: &str| path.ends_with("__main__.py") || text.contains("__main__");
+        let candidates = code.iter().filter(|(path, text)| SDK_IMPORT.is_match(text) || path.ends_with("__main__.py"));
+        let candidates = candidates.filter(|(_, text)| uses_sdk && !text.contains("ClientSession"));
+        let (path, text) =
+            candidates.min_by_key(|(path, text)| (!is_main(path, text), !SERVER_OBJECT.is_match(text)))?;
+        origin = path.display().to_string();
+        let module = origin.trim_start_matches("src/").trim_end_matches(".py").replace('/', ".");
+        let module = module.trim_end_matches(".__main__");
+        match SERVER_OBJECT.captures(text).filter(|_| !is_main(path, text) && !text.contains(".run(")) {
+            // The SDK's own launcher starts such a module by calling `run` on its server.
+            Some(found) => importing(&["-c", &format!("from {module} import {0}; {0}.run()", &found[1])]),
+            None if folder.join(path).with_file_name("__init__.py").exists() => importing(&["-m", module]),
+            None => python(&[&origin]),
+        }
+    };
+    let name = manifest["project"]["name"].as_str().or(manifest["tool"]["poetry"]["name"].as_str());
+    let name = name.unwrap_or_default().to_owned();
+    let setup = setup(folder, venv, manifest);
+    Some(Project { name, origin, uses_sdk, draft, setup, extensions: &["py"], ..Project::default() })
+}
+
+fn setup(folder: &Path, venv: Option<&str>, manifest: &Value) -> String {
+    if folder.join("uv.lock").exists() {
+        return "pipx install uv && uv sync --locked".to_owned();
+    }
+    let wanted = match (manifest.is_null(), folder.join("requirements.txt").exists()) {
+        (false, true) => "-r requirements.txt -e .",
+        (false, false) => "-e .",
+        (true, true) => "-r requirements.txt",
+        (true, false) => "mcp",
+    };
+    match venv {
+        Some(venv) => format!("python3 -m venv {venv} && {venv}/bin/pip install {wanted}"),
+        None => format!(
+            "python3 -m venv .venv && .venv/bin/pip install {wanted} && echo \"$PWD/.venv/bin\" >> \"$GITHUB_PATH\""
+        ),
+    }
+}
