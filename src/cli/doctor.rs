@@ -6,6 +6,8 @@ use super::scan_options::ScanOptions;
 use crate::exit::{Exit, Failure};
 use crate::init;
 use crate::record::RunStatus;
+use crate::render::sandbox_label;
+use crate::sandbox::machine_tier;
 use crate::scan::Survey;
 
 #[derive(clap::Args)]
@@ -19,8 +21,8 @@ pub(super) struct Args {
 impl Args {
     pub(super) async fn run(self) -> Result<Exit, Failure> {
         let surveys = self.scan.survey(self.config.load()?).await?;
-        let pages: Vec<_> = surveys.iter().map(|survey| init::diagnosis(&survey.run)).collect();
-        console::output(&pages.join("\n"));
+        console::output(&format!("This machine's sandbox: {}\n", sandbox_label(&machine_tier().await?)));
+        surveys.iter().for_each(|survey| console::output(&format!("\n{}", init::diagnosis(&survey.run))));
         if surveys.iter().any(|survey| !survey.run.not_covered.is_empty()) {
             console::output("\n`sealmark init --probes` writes a call for each tool that is not covered.\n");
         }

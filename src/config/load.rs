@@ -1,5 +1,6 @@
 //! Finds and reads the config, applies the flags, and selects the servers.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::document::{Document, Format};
@@ -35,21 +36,21 @@ pub(crate) fn load(flags: &Flags) -> Result<Plan, Failure> {
         Some(path) => path.clone(),
         None if flags.start.is_some() || flags.url.is_some() => {
             let nothing = Source::new("", "");
-            return plan(&nothing, Place::Folder(&here), flags, &process_variable);
+            return plan(&nothing, Place::Folder(&here), flags, &variables());
         }
         None => default_file()?,
     };
-    plan(&Source::read(&path)?, Place::File(&absolute(&path)?), flags, &process_variable)
+    plan(&Source::read(&path)?, Place::File(&absolute(&path)?), flags, &variables())
 }
 
 /// Reads a config that is not on disk, such as the demo's.
 pub(crate) fn from_yaml(text: &str, workspace: &Path) -> Result<Plan, Failure> {
     let source = Source::new(FILE_NAME, text);
-    plan(&source, Place::Folder(workspace), &Flags::default(), &process_variable)
+    plan(&source, Place::Folder(workspace), &Flags::default(), &variables())
 }
 
-fn process_variable(name: &str) -> Option<String> {
-    std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
+fn variables() -> HashMap<String, String> {
+    std::env::vars_os().map(|(name, value)| (name.display().to_string(), value.display().to_string())).collect()
 }
 
 /// Only the folder is resolved, so a config that is a link belongs to the folder that holds the link.

@@ -4,6 +4,7 @@ mod launch;
 mod probes;
 mod settings;
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use super::credentials::credentials_in;
@@ -15,8 +16,8 @@ use super::{Origin, Placeholder, Secrets, ServerPlan, Template, summary};
 
 pub(super) use launch::split_command;
 
-/// Gives the value of an environment variable.
-pub(super) type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
+/// The environment variables, by name.
+pub(super) type Environment<'a> = &'a HashMap<String, String>;
 
 pub(super) struct Resolver<'a> {
     pub(super) file_name: &'a str,
@@ -70,7 +71,7 @@ impl Resolver<'_> {
     /// A template in which any placeholder may stand.
     fn any_template(&mut self, text: &str, at: Option<Position>) -> Result<Template, Problem> {
         let mut lookup = |name: &str| {
-            let value = (self.environment)(name).or_else(|| (!self.selected).then(String::new))?;
+            let value = self.environment.get(name).cloned().or_else(|| (!self.selected).then(String::new))?;
             self.secrets.add(&value);
             // A CI system gives an empty value for a secret that the job may not read.
             if value.is_empty() && self.selected && text.contains(&format!("{name}}}")) {

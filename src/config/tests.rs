@@ -39,7 +39,7 @@ timeout_probe_sec: 2.5
 
 fn read(name: &str, text: &str, place: Place) -> Plan {
     let source = Source::new(name, text);
-    plan(&source, place, &Flags::default(), &|name| (name == "FROM_ENV").then(|| "value-from-env".to_owned())).unwrap()
+    plan(&source, place, &Flags::default(), &[("FROM_ENV".to_owned(), "value-from-env".to_owned())].into()).unwrap()
 }
 
 fn every_key() -> Plan {

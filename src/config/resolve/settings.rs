@@ -82,8 +82,10 @@ impl Resolver<'_> {
             if name.value.is_empty() || name.value.contains(['=', '$', ' ']) {
                 return Err(name.problem("`keep_env` takes names of variables").help("to set a value, use `env`"));
             }
-            if let Some(value) = (self.environment)(&name.value).filter(|_| is_credential_name(&name.value)) {
-                self.secrets.add(&value);
+            let prefix = name.value.strip_suffix('*');
+            let is_kept = |kept: &str| kept == name.value || prefix.is_some_and(|prefix| kept.starts_with(prefix));
+            for (_, value) in self.environment.iter().filter(|(kept, _)| is_kept(kept) && is_credential_name(kept)) {
+                self.secrets.add(value);
             }
         }
         Ok(SandboxSettings {
