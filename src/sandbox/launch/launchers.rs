@@ -19,7 +19,9 @@ pub(super) struct Toolchain {
 
 const PLAIN: Toolchain = Toolchain { programs: &[], settings: &[], caches: &[], files: &[], builds: &[] };
 const NODE_BUILDS: &[&str] = &["node_modules", "dist", "build", "out", "*.tsbuildinfo"];
-const PYTHON_BUILDS: &[&str] = &[".venv", "build", "*.egg-info", "uv.lock", "poetry.lock", "pdm.lock", ".pdm-*"];
+/// Lock files are first written under a temporary name.
+const PYTHON_BUILDS: &[&str] =
+    &[".venv", "build", "*.egg-info", "uv.lock", "poetry.lock", "pdm.lock", ".pdm-*", ".tmp??????"];
 const PIP_FILES: &[&str] = &[".config/pip", ".pip", ".netrc"];
 
 pub(super) const NPM: &str = "NPM_CONFIG_";
