@@ -159,7 +159,7 @@ impl Comparison<'_> {
                 self.note(ChangeKind::Regression, format!("{id} dropped from {was} to {now}"));
             }
             // Accepting a finding raises only the letter that the gate sees, and fixes nothing.
-            (Some(_), Some(_)) if shown(pack) > old.and_then(shown) => {
+            (Some(_), Some(now)) if !now.provisional && shown(pack) > old.and_then(shown) => {
                 if let Some((was, now)) = old.and_then(shown).zip(shown(pack)) {
                     self.note(ChangeKind::Fixed, format!("{id} rose from {was} to {now}"));
                 }

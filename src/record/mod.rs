@@ -11,7 +11,11 @@ mod grade;
 mod merge;
 mod names;
 mod run;
+#[cfg(test)]
+pub(crate) mod sample;
 mod saved;
+#[cfg(test)]
+mod tests;
 mod tool;
 
 use schemars::JsonSchema;

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::Path;
 
 use serde::Deserialize;
+use serde_json::error::Category;
 
 use super::{Record, SCHEMA};
 use crate::exit::Failure;
@@ -13,6 +14,7 @@ const MAX_MIB: u64 = 256;
 const MAX_BYTES: u64 = MAX_MIB << 20;
 /// With a higher number, 128 + signal is no exit code.
 const MAX_SIGNAL: u8 = 127;
+const CUT_SHORT: &str = "is cut short. Copy it again, or rerun the scan.";
 const WHERE_FROM: &str = "Pass the sealmark-report.json that `sealmark run` wrote.";
 
 pub(crate) fn load(path: &Path) -> Result<Record, Failure> {
@@ -42,8 +44,10 @@ pub(super) fn parse(text: &str) -> Result<Record, String> {
     let text = text.trim_start_matches('\u{feff}');
     let header: Header = serde_json::from_str(text).map_err(|error| match error.classify() {
         _ if text.trim().is_empty() => format!("is empty. {WHERE_FROM}"),
-        serde_json::error::Category::Eof => format!("is cut short ({error}). Copy it again, or rerun the scan."),
-        serde_json::error::Category::Data => format!("is not a Sealmark record. {WHERE_FROM}"),
+        Category::Eof => CUT_SHORT.to_owned(),
+        // A cut after a decimal point reads as a bad number.
+        Category::Syntax if text.starts_with('{') && !text.trim_end().ends_with('}') => CUT_SHORT.to_owned(),
+        Category::Data => format!("is not a Sealmark record. {WHERE_FROM}"),
         _ => format!("is not JSON ({error}). {WHERE_FROM}"),
     })?;
     if header.schema != SCHEMA {

@@ -57,7 +57,7 @@ pub(super) fn sections_markdown(info: &CheckInfo) -> String {
 pub(super) fn manual() -> String {
     let checks: Vec<_> = crate::packs::checks().collect();
     let mut page = "# Checks\n\n\
-        <!-- Generated from the checks' own metadata. To rewrite it: SEALMARK_UPDATE=1 cargo test generated -->\n\n\
+        <!-- Generated from the checks' own metadata. To rewrite it: UPDATE_GENERATED=1 cargo test generated -->\n\n\
         `sealmark list-checks` prints this table and `sealmark explain CHECK` one entry. \
         [Grades and the gate](gate.md) says how verdicts become letters.\n\n\
         | Pack | Check | Weight | Passes when |\n|---|---|---|---|\n"

@@ -93,7 +93,10 @@ fn push_escaped(safe: &mut String, prose: &str) {
             '_' if inside_word => safe.push('_'),
             '\\' | '`' | '*' | '_' | '[' | ']' | '~' | '#' => safe.extend(['\\', character]),
             // These start a list or underline a heading.
-            '-' | '+' | '=' | '.' | ')' if only_digits_so_far => safe.extend(['\\', character]),
+            '-' | '+' | '=' if safe.is_empty() => safe.extend(['\\', character]),
+            '.' | ')' if only_digits_so_far && characters.peek().is_none_or(|next| *next == ' ') => {
+                safe.extend(['\\', character]);
+            }
             _ => safe.push(character),
         }
         only_digits_so_far &= character.is_ascii_digit();

@@ -7,6 +7,8 @@ mod markdown;
 mod outline;
 mod page;
 mod sarif;
+#[cfg(test)]
+mod tests;
 mod text;
 mod wording;
 

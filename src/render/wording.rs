@@ -87,7 +87,7 @@ pub(super) fn change_tally(changes: &[Change]) -> String {
     let labels = [
         (ChangeKind::Regression, "new or worse"),
         (ChangeKind::Fixed, "fixed or better"),
-        (ChangeKind::Drift, "in the tool list"),
+        (ChangeKind::Drift, "drifted"),
         (ChangeKind::Other, "other"),
     ];
     let counts = labels.map(|(kind, label)| (changes.iter().filter(|change| change.kind == kind).count(), label));

@@ -62,8 +62,7 @@ impl Format {
 }
 
 pub(in crate::cli) fn terminal_width() -> usize {
-    let columns = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
-    columns.filter(|_| std::io::stdout().is_terminal()).unwrap_or(render::FULL_WIDTH).min(render::FULL_WIDTH)
+    if std::io::stdout().is_terminal() { textwrap::termwidth().min(render::FULL_WIDTH) } else { render::FULL_WIDTH }
 }
 
 pub(super) struct Output {

@@ -27,7 +27,10 @@ impl Document {
         let hidden = entries.len().saturating_sub(limit);
         let rest = (hidden > 0).then(|| format!("{} not shown", wording::count(hidden, noun)));
         let list: String = entries.take(limit).chain(rest).map(|entry| format!("- {entry}\n")).collect();
-        if !list.is_empty() {
+        // After a blank line the two lists would still be one, with gaps between all its entries.
+        if self.0.lines().next_back().is_some_and(|line| line.starts_with("- ")) {
+            self.0.push_str(&list);
+        } else if !list.is_empty() {
             self.block(list);
         }
     }

@@ -45,7 +45,11 @@ fn row(run: &Run, columns: &BTreeSet<PackId>, fails_gate: bool) -> Vec<String> {
     let mut cells = vec![format!("{icon} {}{caveat}", code(&run.name))];
     cells.extend(columns.iter().map(|id| run.packs.iter().find(|pack| pack.id == *id).map_or("–".to_owned(), letter)));
     if run.status == RunStatus::Ok || !run.packs.is_empty() {
-        cells.push(run.findings().len().to_string());
+        let findings = run.findings();
+        cells.push(match findings.iter().filter(|finding| finding.accepted.is_some()).count() {
+            0 => findings.len().to_string(),
+            accepted => format!("{}, and {accepted} accepted", findings.len() - accepted),
+        });
         cells.push(format!("{} of {}", run.not_covered.len(), wording::count(run.classification.len(), "tool")));
     } else {
         cells.extend(["–".to_owned(), "everything".to_owned()]);

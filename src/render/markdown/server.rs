@@ -29,7 +29,7 @@ pub(super) fn not_covered(document: &mut Document, record: &Record, detail: Deta
             let shown = &run.not_covered[..detail.tools.min(run.not_covered.len())];
             let rows = outline::uncovered(shown).into_iter().map(|((reason, hint), tools)| {
                 let names = wording::joined(tools.iter().map(|tool| format!("{} {}", code(&tool.tool), tool.risk)));
-                vec![names, prose(reason), prose(hint)]
+                vec![names, prose(reason), inert::markdown(hint)]
             });
             if !shown.is_empty() {
                 document.table(&["Tool and risk", "Why", "To cover it"], rows);

@@ -1,0 +1,60 @@
+//! Small records for tests.
+
+use serde_json::json;
+
+use super::*;
+
+/// A check whose verdict follows from its tools, as in most packs.
+pub(crate) fn check(id: &str, weight: Weight, tools: &[(&str, Verdict)]) -> Check {
+    let by_precedence = [Verdict::Fail, Verdict::Part, Verdict::Inconclusive, Verdict::Pass];
+    let verdict = by_precedence.into_iter().find(|wanted| tools.iter().any(|(_, verdict)| verdict == wanted));
+    let evidence = tools.iter().map(|&(tool, verdict)| Evidence {
+        tool: Some(tool.to_owned()),
+        verdict,
+        args: Some(json!({ "path": "{sandbox}/../canary" })),
+        outcome: format!("what {tool} did"),
+        verified_by: VerifiedBy::Response,
+    });
+    Check {
+        id: id.to_owned(),
+        title: format!("title of {id}"),
+        verdict: verdict.unwrap_or(Verdict::Na),
+        weight,
+        summary: format!("summary of {id}"),
+        fix: format!("fix for {id}"),
+        evidence: evidence.collect(),
+    }
+}
+
+/// A server whose `fs` pack has three passes and a critical check, `escape`, over these tools.
+pub(crate) fn run(name: &str, tools: &[(&str, Verdict)]) -> Run {
+    let passes = ["one", "two", "three"].map(|id| check(id, Weight::Scored, &[("read", Verdict::Pass)]));
+    let checks = std::iter::once(check("escape", Weight::Critical, tools)).chain(passes).collect();
+    Run {
+        name: name.to_owned(),
+        config: ConfigSummary { standard: true, ..ConfigSummary::default() },
+        packs: vec![Pack::from_checks(PackId::Fs, checks)],
+        ..Run::default()
+    }
+}
+
+pub(crate) fn failed_run(name: &str) -> Run {
+    Run { name: name.to_owned(), status: RunStatus::Failed, error: Some("it exited".to_owned()), ..Run::default() }
+}
+
+pub(crate) fn acceptance(check: &str, tool: Option<&str>) -> Acceptance {
+    Acceptance {
+        check: check.to_owned(),
+        tool: tool.map(str::to_owned),
+        reason: "by design".to_owned(),
+        until: None,
+        status: AcceptanceStatus::Unused,
+    }
+}
+
+/// With the default gate applied.
+pub(crate) fn record(runs: impl IntoIterator<Item = Run>) -> Record {
+    let mut record = Record::new(Profile::Standard, runs.into_iter().collect());
+    record.apply_gate();
+    record
+}
