@@ -46,6 +46,11 @@ pub(super) struct ConfigOptions {
 }
 
 impl ConfigOptions {
+    /// Whether a flag names a config or one of its servers.
+    pub(super) fn names_a_server(&self) -> bool {
+        self.config.is_some() || !self.servers.is_empty()
+    }
+
     /// Reads the config, applies the flags, and prints the plan's warnings.
     pub(super) fn load(&self) -> Result<Plan, Failure> {
         let plan = config::load(&Flags {

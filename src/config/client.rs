@@ -9,23 +9,49 @@ use super::tree::{Entry, Kind, Node};
 pub(crate) const FILES: [&str; 4] = [".mcp.json", ".vscode/mcp.json", ".cursor/mcp.json", "mcp.json"];
 /// The folders of a project in which clients keep their settings.
 pub(super) const FOLDERS: [&str; 5] = [".vscode", ".cursor", ".claude", ".gemini", ".roo"];
-/// Keys that no client has.
-const OUR_KEYS: [&str; 8] =
-    ["schema_version", "checks", "probes", "accept", "packs", "sql_tools", "timeout_probe_sec", "rootless"];
+/// Keys that no client has. Some have a `tools` or a `sandbox` of their own, with other keys inside.
+const OUR_KEYS: [&str; 17] = [
+    "schema_version",
+    "checks",
+    "probes",
+    "accept",
+    "packs",
+    "sql_tools",
+    "timeout_probe_sec",
+    "rootless",
+    "files",
+    "tools.include",
+    "tools.exclude",
+    "tools.overrides",
+    "sandbox.enabled",
+    "sandbox.keep_env",
+    "sandbox.allow_write",
+    "sandbox.allow_connect",
+    "server",
+];
+
+fn our_keys(node: &Node) -> impl Iterator<Item = (&'static str, &Node)> {
+    OUR_KEYS.into_iter().filter_map(move |key| Some((key, key.split('.').try_fold(node, Node::get)?)))
+}
 
 /// The map of servers, if this is a client's file.
 pub(super) fn servers<'a>(root: &'a Node, source: &Source) -> Option<&'a Node> {
-    let file_name = source.name.rsplit('/').next().unwrap_or_default();
-    let ours = !source.is_json()
-        || file_name.contains("sealmark")
-        || root.get("tools").is_some()
-        || OUR_KEYS.iter().any(|key| root.get(key).is_some());
+    let is_ours = |servers: &Node| {
+        let entries = servers.entries().unwrap_or_default().iter().map(|(_, entry)| entry);
+        !source.is_json()
+            || source.name.rsplit('/').next().is_some_and(|file| file.contains("sealmark"))
+            || entries.chain([root]).flat_map(our_keys).next().is_some()
+    };
     let settings_file = || root.get("mcp")?.get("servers");
-    root.get("mcpServers").or_else(settings_file).or_else(|| root.get("servers").filter(|_| !ours))
+    root.get("mcpServers").or_else(settings_file).or_else(|| root.get("servers").filter(|servers| !is_ours(servers)))
 }
 
-pub(super) fn read(servers: &Node) -> Result<Document, Problem> {
+pub(super) fn read(root: &Node, servers: &Node) -> Result<Document, Problem> {
     let mut document = Document { format: Format::Client, ..Document::default() };
+    for (key, value) in servers.entries()?.iter().map(|(_, entry)| entry).chain([root]).flat_map(our_keys) {
+        let message = format!("`{key}` is ignored in a client's file; `sealmark init` writes one where it counts");
+        document.warnings.push(Problem::new(message).at(value.at));
+    }
     for (name, entry) in servers.entries()? {
         let says = |key, value| entry.get(key).and_then(Node::boolean) == Some(value);
         let warning = |message: &str| Problem::new(format!("`{}` {message}", name.text())).at(name.at);
@@ -38,9 +64,6 @@ pub(super) fn read(servers: &Node) -> Result<Document, Problem> {
         }
         if entry.get("type").is_some_and(|transport| transport.text() == "sse") {
             document.warnings.push(warning("uses the old HTTP+SSE transport; only Streamable HTTP is spoken"));
-        }
-        for key in OUR_KEYS.iter().filter(|key| entry.get(key).is_some()) {
-            document.warnings.push(warning(&format!("has `{key}`, which counts only in sealmark.yaml")));
         }
         let kept = entry.entries()?.iter().filter_map(translate).collect();
         let (name, mut server) = document::server(&(name.clone(), Node::new(entry.at, Kind::Map(kept))))?;

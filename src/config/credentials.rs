@@ -35,16 +35,12 @@ pub(crate) fn credentials_in(text: &str) -> Vec<Range<usize>> {
         ]
         .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
     });
-    let mut ranges: Vec<Range<usize>> = Vec::new();
-    for found in PATTERNS.iter().flat_map(|pattern| pattern.captures_iter(text)) {
-        let named = found.name("name").is_none_or(|name| is_credential_name(name.as_str()));
-        if let Some(value) = found.name("value").filter(|value| named && !value.as_str().starts_with(['{', '$']))
-            && ranges.iter().all(|range| range.end <= value.start() || value.end() <= range.start)
-        {
-            ranges.push(value.range());
-        }
-    }
-    ranges.sort_by_key(|range| range.start);
+    let found = PATTERNS.iter().flat_map(|pattern| pattern.captures_iter(text));
+    let named = found.filter(|found| found.name("name").is_none_or(|name| is_credential_name(name.as_str())));
+    let values = named.filter_map(|found| found.name("value")).filter(|value| !value.as_str().starts_with(['{', '$']));
+    let mut ranges: Vec<_> = values.map(|value| value.range()).collect();
+    ranges.sort_by_key(|range| (range.start, std::cmp::Reverse(range.end)));
+    ranges.dedup_by(|next, kept| next.start < kept.end);
     ranges
 }
 

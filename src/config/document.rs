@@ -33,7 +33,7 @@ impl Document {
     pub(super) fn parse(source: &Source) -> Result<Self, Problem> {
         let root = tree::parse(source)?;
         let document = match client::servers(&root, source) {
-            Some(servers) => client::read(servers)?,
+            Some(servers) => client::read(&root, servers)?,
             None => Self::read(&root)?,
         };
         if let Some((name, _)) = document.servers.get(MAX_SERVERS) {

@@ -9,7 +9,7 @@ use super::located::{Located, OneOrMany, Text};
 use super::problem::Problem;
 use super::resolve::{Environment, Resolver, split_command};
 use super::source::Source;
-use super::{CLIENT_FILES, CommandLine, FILE_NAME, FILE_NAMES, Plan, Secrets};
+use super::{CLIENT_FILES, CommandLine, FILE_NAME, FILE_NAMES, Plan, Secrets, summary};
 use crate::exit::Failure;
 use crate::record::{PackId, Shard};
 
@@ -113,10 +113,18 @@ fn build(source: &Source, place: Place, flags: &Flags, environment: Environment)
         settings.merge(own);
         settings.merge(flags.settings());
         resolver.selected = selected.contains(&order);
-        let server = resolver.server(&name, order, &Server { launch, settings })?;
-        if resolver.selected { servers.push(server) } else { unselected.push(server.name) }
+        match resolver.server(&name, order, &Server { launch, settings }) {
+            Ok(server) if resolver.selected => servers.push(server),
+            // A client's file may well hold an entry that only the client can use.
+            Err(problem) if resolver.selected || document.format == Format::Sealmark => return Err(problem),
+            _ => unselected.push(name.value),
+        }
     }
     let Resolver { secrets, warnings, .. } = resolver;
+    // Only now are all the secrets known.
+    for server in &mut servers {
+        server.summary = summary::of(server, &secrets);
+    }
     let warnings = warnings.iter().map(|warning| secrets.redact(&source.mention(warning))).collect();
     Ok(Plan { servers, unselected, workspace, file, shard: flags.shard, secrets, warnings })
 }

@@ -12,7 +12,7 @@ use super::document::Format;
 use super::keys::{self, Server};
 use super::located::Text;
 use super::problem::{Position, Problem};
-use super::{Origin, Placeholder, Secrets, ServerPlan, Template, summary};
+use super::{Origin, Placeholder, Secrets, ServerPlan, Template};
 
 pub(super) use launch::split_command;
 
@@ -44,7 +44,7 @@ impl Resolver<'_> {
                 .problem(format!("`{}` has neither `command` nor `url`", name.value))
                 .help("add `command:` to start it, or `url:` if it is already running"));
         }
-        let mut plan = ServerPlan {
+        let plan = ServerPlan {
             name: name.value.clone(),
             order,
             line: name.at.map(|at| at.line),
@@ -63,7 +63,6 @@ impl Resolver<'_> {
             summary: Default::default(),
             written: keys::written(server),
         };
-        plan.summary = summary::of(&plan, &self.secrets);
         self.review(name, &plan);
         Ok(plan)
     }

@@ -17,10 +17,7 @@ pub(super) fn of(server: &ServerPlan, secrets: &Secrets) -> ConfigSummary {
     let written = &server.written;
     let mut hashed = json!([differences, written["sql_tools"], written["probes"], server.rootless]);
     hashed.sort_all_objects();
-    let mut text = hashed.to_string();
-    if !server.probes.is_empty() || !server.sql_tools.is_empty() {
-        text = secrets.redact(&text);
-    }
+    let text = secrets.redact(&hashed.to_string());
     let hash = sha256(&text).chars().take(16).collect();
     ConfigSummary { standard: differences.is_empty(), hash, standard_diff: differences }
 }

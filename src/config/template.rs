@@ -116,6 +116,11 @@ impl Template {
         secrets.redact(&self.written)
     }
 
+    /// Not redacted.
+    pub(super) fn written(&self) -> &str {
+        &self.written
+    }
+
     /// Puts a relative path under `folder`.
     pub(super) fn under(mut self, folder: Placeholder) -> Self {
         if self.leading().is_none() && !self.unfilled().starts_with('/') {

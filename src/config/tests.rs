@@ -82,6 +82,18 @@ fn a_bearer_token_is_a_secret_without_its_scheme_too() {
 }
 
 #[test]
+fn a_tilde_finds_a_script_but_never_a_real_folder() {
+    let home = tempfile::tempdir().unwrap();
+    std::fs::write(home.path().join("a.js"), "").unwrap();
+    std::fs::create_dir(home.path().join("notes")).unwrap();
+    let source = Source::new(FILE_NAME, "server: { command: node ~/a.js ~/notes }");
+    let variables = [("HOME".to_owned(), home.path().display().to_string())].into();
+    let mut plan = plan(&source, Place::Folder(home.path()), &Flags::default(), &variables).unwrap();
+    let args: Vec<_> = plan.servers.remove(0).start.unwrap().args.iter().map(Template::unfilled).collect();
+    assert_eq!(args, [home.path().join("a.js").to_str().unwrap(), "~/notes"]);
+}
+
+#[test]
 fn an_editors_file_belongs_to_the_folder_above() {
     let text = r#"{ "servers": { "a": { "command": "app" } } }"#;
     let workspace = |file: &str| read(file, text, Place::File(Path::new(file))).workspace;

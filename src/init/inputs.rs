@@ -31,8 +31,22 @@ static WORKING_FOLDER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)\w*(?:root|base|allowed)\w*\b.*=.*(?:\bcwd\(\)|getcwd\(\)|current_dir\(\))"));
 static WORD: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Z]?[a-z]+|[A-Z]+"));
 
-const FOLDER_WORDS: [&str; 10] =
-    ["root", "roots", "dir", "dirs", "directory", "directories", "folder", "folders", "workspace", "vault"];
+const FOLDER_WORDS: [&str; 14] = [
+    "root",
+    "roots",
+    "dir",
+    "dirs",
+    "directory",
+    "directories",
+    "folder",
+    "folders",
+    "workspace",
+    "vault",
+    "workdir",
+    "basedir",
+    "rootdir",
+    "sandbox",
+];
 /// With one of these, a folder is the server's own business and not what its tools work on.
 const OTHER_WORDS: [&str; 18] = [
     "cache", "log", "logs", "tmp", "temp", "config", "xdg", "home", "url", "api", "ssl", "cert", "http", "static",
@@ -105,8 +119,10 @@ fn operands(code: &str) -> Vec<String> {
     }
     // `args = argv.slice(2)` says nothing, but the usage message or the assignment that follows does.
     let after = lines[index..].iter().take(12).filter(|line| !line.contains("--"));
+    let first = after.clone().filter_map(|line| line.split_once('=')).find(|(_, value)| value.contains("[0]"));
+    let first = first.map(|(name, _)| name.to_owned()).filter(|name| stand_in(name, code).is_some());
     let named = after.flat_map(|line| words(line)).find(|word| FOLDER_WORDS.contains(&word.as_str()));
-    named.into_iter().collect()
+    first.or(named).into_iter().collect()
 }
 
 /// The placeholder for what has this name.
@@ -126,7 +142,7 @@ fn stand_in(name: &str, code: &str) -> Option<&'static str> {
     } else if has(&["repo", "repository"]) && (ends_in(&["path", "dir", "root"]) || name.starts_with("--")) {
         Some("{sandbox}/repo")
     } else {
-        let is_base = has(&FOLDER_WORDS) || has(&["base", "allowed", "notes", "docs", "files"]);
+        let is_base = has(&FOLDER_WORDS) || has(&["base", "allowed", "notes", "docs", "files", "project"]);
         (ends_in(&FOLDER_WORDS) || is_base && ends_in(&["path", "paths", "base"])).then_some("{sandbox}")
     }
 }
@@ -163,6 +179,7 @@ mod tests {
             ("os.environ.get(\"NOTES_DIR\", '.'); os.getenv('CACHE_DIR')", "NOTES_DIR={sandbox}"),
             ("import pg from 'pg'; process.env.DATABASE_URL", "DATABASE_URL={dsn}"),
             ("process.env['API_KEY']; process.env.PATH; process.env.BASE_URL", "API_KEY=${API_KEY:-dummy}"),
+            ("import pg from 'pg';\nconst args = process.argv.slice(2);\nconst databaseUrl = args[0];", "{dsn}"),
             ("const ROOT = process.cwd();", "rootless"),
             ("StreamableHTTPServerTransport; process.env.PORT", "PORT={free_port} http://127.0.0.1:{free_port}/mcp"),
             ("const transport = process.argv[2];\nconst dir = 1; process.env.PORT", ""),

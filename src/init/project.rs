@@ -77,7 +77,11 @@ impl Project {
 
     pub(super) fn drafts(&self) -> Drafts {
         let mut draft = self.draft.clone();
-        let code: Vec<_> = sources(&self.folder, self.extensions).into_iter().map(|(_, text)| text).collect();
+        let mut code: Vec<_> = sources(&self.folder, self.extensions).into_iter().map(|(_, text)| text).collect();
+        if code.is_empty() {
+            // A published package may hold nothing but its build.
+            code.extend(draft.args.iter().filter_map(|arg| read_text(&self.folder.join(arg)).ok()));
+        }
         let mut warnings = inputs::supply(&mut draft, &code.join("\n"));
         let words = || draft.command.iter().chain(&draft.args);
         let is_unbuilt = |word: &&String| {

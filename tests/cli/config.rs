@@ -193,6 +193,22 @@ fn a_clients_file_is_read_as_editors_save_it() {
 }
 
 #[test]
+fn our_settings_in_a_json_file_are_used_or_warned_about() {
+    let text = r#"{ "servers": { "a": { "command": "app", "tools": { "exclude": ["x"] } } } }"#;
+    assert_eq!(show_file("ci.json", text, &[]).servers()["a"]["tools"]["exclude"], json!(["x"]));
+    assert!(
+        show_file("ci.json", text.replace("servers", "mcpServers"), &[]).err.contains("`tools.exclude` is ignored")
+    );
+}
+
+#[test]
+fn a_clients_entry_that_we_cannot_use_can_be_left_out() {
+    let text = r#"{ "mcpServers": { "a": { "command": "app" }, "b": { "url": "ws://127.0.0.1:1" } } }"#;
+    show_file(".mcp.json", text, &[]).assert_refused(&["not an HTTP address"]);
+    assert_eq!(show_file(".mcp.json", text, &["--server", "a"]).names(), ["a"]);
+}
+
+#[test]
 fn each_real_target_in_a_clients_file_is_warned_about() {
     let server = json!({
         "command": "npx",

@@ -77,6 +77,10 @@ fn a_python_project_starts_in_its_own_environment() {
     for (files, expected) in [
         (&[manifest, python, (".venv/bin/notes", "")][..], json!({ "command": ".venv/bin/notes" })),
         (&[manifest, python], json!({ "command": ".venv/bin/python", "args": ["-c", call], "env": env })),
+        (
+            &[("notes/__init__.py", "def main(): ..."), ("notes/server.py", module.1)],
+            json!({ "command": "python3", "args": ["-c", "from notes import main; main()"], "env": env }),
+        ),
         (&[module], json!({ "command": "python3", "args": ["server.py"] })),
         (
             &[module, ("uv.lock", "")],

@@ -33,7 +33,7 @@ impl Resolver<'_> {
                 None => Ok(None),
             };
         };
-        let args: Vec<_> = launch.args.iter().map(|arg| self.template(arg)).collect::<Result<_, _>>()?;
+        let args: Vec<_> = launch.args.iter().map(|arg| self.word(arg)).collect::<Result<_, _>>()?;
         for (option, value) in launch.args.iter().zip(args.iter().skip(1)) {
             if option.value.starts_with('-') && is_credential_name(&option.value) {
                 self.add_credential(value);
@@ -50,14 +50,26 @@ impl Resolver<'_> {
             }
             env.insert(name.value.clone(), value);
         }
-        let cwd = launch.cwd.as_ref().map(|cwd| self.template(cwd)).transpose()?;
+        let cwd = launch.cwd.as_ref().map(|cwd| self.template(&self.in_home(cwd, Path::is_dir))).transpose()?;
         Ok(Some(Start {
-            command: self.template(command)?,
+            command: self.word(command)?,
             args,
             env,
             cwd: cwd.map(|cwd| cwd.under(Placeholder::Workspace)),
             files: launch.files.iter().map(|file| self.staged(file)).collect::<Result<_, _>>()?,
         }))
+    }
+
+    /// A word of the command. As in the workspace, only a file is looked for, so no real folder is handed over.
+    fn word(&mut self, word: &Text) -> Result<Template, Problem> {
+        self.template(&self.in_home(word, Path::is_file))
+    }
+
+    /// Does for `~/` what a shell would, if the result is `wanted`.
+    pub(super) fn in_home(&self, text: &Text, wanted: fn(&Path) -> bool) -> Text {
+        let path = self.environment.get("HOME").zip(text.value.strip_prefix("~/"));
+        let path = path.map(|(home, rest)| Path::new(home).join(rest)).filter(|path| wanted(path));
+        Text { value: path.map_or_else(|| text.value.clone(), |path| path.display().to_string()), at: text.at }
     }
 
     fn staged(&mut self, file: &File) -> Result<StagedFile, Problem> {
@@ -149,7 +161,7 @@ impl Resolver<'_> {
             warnings.push("uses {port}, which is the test database's; a port to listen on is {free_port}".to_owned());
         }
         if let Some(file) = self.missing_file(start) {
-            let file = file.shown(&self.secrets);
+            let file = file.written();
             warnings.push(format!("starts {file}, which does not exist: build or install the project first"));
         }
         if self.format == Format::Client {
@@ -160,7 +172,7 @@ impl Resolver<'_> {
             });
             for (value, target) in in_args.into_iter().map(|(index, target)| (&start.args[index], target)).chain(in_env)
             {
-                warnings.push(target.warning(&value.shown(&self.secrets)));
+                warnings.push(target.warning(value.written()));
             }
         }
         self.warnings.extend(warnings.iter().map(|warning| name.problem(format!("`{}` {warning}", name.value))));

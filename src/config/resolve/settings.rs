@@ -91,7 +91,12 @@ impl Resolver<'_> {
         Ok(SandboxSettings {
             enabled: sandbox.enabled.unwrap_or(true),
             keep_env: sandbox.keep_env.0.iter().map(|name| name.value.clone()).collect(),
-            allow_write: sandbox.allow_write.0.iter().map(|path| self.template(path)).collect::<Result<_, _>>()?,
+            allow_write: sandbox
+                .allow_write
+                .0
+                .iter()
+                .map(|path| self.template(&self.in_home(path, |_| true)))
+                .collect::<Result<_, _>>()?,
             allow_connect: sandbox.allow_connect.0.iter().map(|entry| self.address(entry)).collect::<Result<_, _>>()?,
         })
     }

@@ -30,7 +30,8 @@ pub(super) fn read(folder: &Path, manifest: &Value) -> Option<Project> {
     let code = sources(folder, &["py"]);
     let uses_sdk = code.iter().any(|(_, text)| SDK_IMPORT.is_match(text));
     let scripts = texts(&manifest["project"]["scripts"]).chain(texts(&manifest["tool"]["poetry"]["scripts"]));
-    let mut origin = String::new();
+    let name = manifest["project"]["name"].as_str().or(manifest["tool"]["poetry"]["name"].as_str());
+    let (mut name, mut origin) = (name.map(str::to_owned), String::new());
     let draft = if let Some((script, entry)) = likeliest(scripts) {
         match venv.map(|venv| format!("{venv}/bin/{script}")).filter(|program| has(program)) {
             Some(program) => command(&program, &[]),
@@ -47,16 +48,22 @@ pub(super) fn read(folder: &Path, manifest: &Value) -> Option<Project> {
             candidates.min_by_key(|(path, text)| (!is_main(path, text), !SERVER_OBJECT.is_match(text)))?;
         origin = path.display().to_string();
         let module = origin.trim_start_matches("src/").trim_end_matches(".py").replace('/', ".");
-        let module = module.trim_end_matches(".__main__");
+        let module = module.trim_end_matches(".__main__").trim_end_matches(".__init__");
+        name = name.or(module.split('.').next().map(str::to_owned));
+        let has_main = |text: &str| text.lines().any(|line| line.starts_with("def main("));
+        let package = code.iter().find(|(other, _)| *other == path.with_file_name("__init__.py"));
         match SERVER_OBJECT.captures(text).filter(|_| !is_main(path, text) && !text.contains(".run(")) {
             // The SDK's own launcher starts such a module by calling `run` on its server.
             Some(found) => importing(&["-c", &format!("from {module} import {0}; {0}.run()", &found[1])]),
-            None if folder.join(path).with_file_name("__init__.py").exists() => importing(&["-m", module]),
+            None if !is_main(path, text) && package.is_some_and(|(_, text)| has_main(text)) => {
+                let package = module.strip_suffix(&format!(".{}", path.file_stem()?.display())).unwrap_or(module);
+                importing(&["-c", &format!("from {package} import main; main()")])
+            }
+            None if package.is_some() => importing(&["-m", module]),
             None => python(&[&origin]),
         }
     };
-    let name = manifest["project"]["name"].as_str().or(manifest["tool"]["poetry"]["name"].as_str());
-    let name = name.unwrap_or_default().to_owned();
+    let name = name.unwrap_or_default();
     let setup = setup(folder, venv, manifest);
     Some(Project { name, origin, uses_sdk, draft, setup, extensions: &["py"], ..Project::default() })
 }
