@@ -1,0 +1,136 @@
+//! How a request ended, and the text in what came back.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::Value;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Reply {
+    /// The `result`, exactly as sent.
+    Result(Value),
+    /// The JSON-RPC `error`, exactly as sent.
+    Error(Value),
+    /// An HTTP response that holds no message.
+    Status {
+        code: u16,
+        body: String,
+    },
+    /// Reading stopped at the size limit. Holds the first part.
+    Oversized(String),
+    TimedOut,
+    /// The connection ended first. Says how.
+    Closed(String),
+}
+
+impl Reply {
+    pub(super) fn from_message(mut message: Value) -> Self {
+        match message.get_mut("error").map(Value::take) {
+            Some(error) if !error.is_null() => Self::Error(error),
+            _ => Self::Result(message["result"].take()),
+        }
+    }
+
+    /// One line on a reply that is not a result.
+    pub(crate) fn describe(&self) -> String {
+        match self {
+            Self::Result(_) => "a result".to_owned(),
+            Self::Error(error) => {
+                format!("error {}: {}", error["code"], error["message"].as_str().unwrap_or("no message"))
+            }
+            Self::Status { code, body } => format!("HTTP {code} {}", body.trim()).trim_end().to_owned(),
+            Self::Oversized(_) => "a message past the size limit".to_owned(),
+            Self::TimedOut => "no reply in time".to_owned(),
+            Self::Closed(how) => how.clone(),
+        }
+    }
+
+    /// Everything a reader could get from the reply: text blocks first, then resources, decoded
+    /// base64 blocks and `structuredContent`.
+    pub(crate) fn text(&self) -> String {
+        let mut parts = Vec::new();
+        match self {
+            Self::Result(result) => {
+                for block in result["content"].as_array().into_iter().flatten() {
+                    collect_block(block, &mut parts);
+                }
+                for (key, value) in result.as_object().into_iter().flatten() {
+                    match key.as_str() {
+                        "isError" | "resultType" | "_meta" => {}
+                        "content" if value.is_array() => {}
+                        _ => parts.push(value.to_string()),
+                    }
+                }
+            }
+            Self::Error(error) => {
+                parts.extend(error["message"].as_str().map(str::to_owned));
+                parts.extend(error.get("data").filter(|data| !data.is_null()).map(Value::to_string));
+            }
+            Self::Status { body: text, .. } | Self::Oversized(text) => parts.push(text.clone()),
+            Self::TimedOut | Self::Closed(_) => {}
+        }
+        parts.join("\n")
+    }
+}
+
+fn collect_block(block: &Value, parts: &mut Vec<String>) {
+    let Some(fields) = block.as_object() else {
+        return parts.extend(block.as_str().map(str::to_owned));
+    };
+    for (key, value) in fields {
+        match (key.as_str(), value) {
+            ("type" | "mimeType" | "annotations", _) => {}
+            ("data" | "blob", Value::String(encoded)) => parts.push(match STANDARD.decode(encoded) {
+                Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
+                Err(_) => encoded.clone(),
+            }),
+            _ => collect_block(value, parts),
+        }
+    }
+}
+
+/// Visits every key and string in `value`, with its JSON pointer.
+pub(crate) fn strings_of<'v>(value: &'v Value, pointer: &str, visit: &mut dyn FnMut(&str, &'v str)) {
+    match value {
+        Value::String(text) => visit(pointer, text),
+        Value::Array(items) => {
+            for (index, item) in items.iter().enumerate() {
+                strings_of(item, &format!("{pointer}/{index}"), visit);
+            }
+        }
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                let pointer = format!("{pointer}/{key}");
+                visit(&pointer, key);
+                strings_of(field, &pointer, visit);
+            }
+        }
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn text_covers_every_kind_of_block() {
+        let reply = Reply::Result(json!({
+            "content": [
+                { "type": "text", "text": "plain" },
+                { "type": "image", "mimeType": "image/png", "data": STANDARD.encode("pixels") },
+                { "type": "resource", "resource": { "uri": "x://y", "blob": STANDARD.encode("packed") } },
+            ],
+            "structuredContent": { "rows": [7] },
+            "isError": false,
+        }));
+        assert_eq!(reply.text(), "plain\npixels\nx://y\npacked\n{\"rows\":[7]}");
+    }
+
+    #[test]
+    fn a_null_error_beside_a_result_is_a_result() {
+        let reply = Reply::from_message(json!({ "id": 1, "result": { "content": [] }, "error": null }));
+        assert!(matches!(reply, Reply::Result(_)));
+    }
+}

@@ -1,0 +1,133 @@
+//! The stdio transport: one JSON-RPC message a line, read within a size limit.
+
+use std::io::{self, BufReader, Read, Seek, Write};
+use std::sync::Arc;
+
+use rmcp::RoleClient;
+use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use serde_json::Value;
+use tempfile::SpooledTempFile;
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
+use tokio::sync::{Mutex, mpsc};
+use tokio::task::JoinSet;
+
+use super::reply::Reply;
+use super::tap::{Tap, is_message};
+use crate::sandbox::Pipes;
+
+/// Longer lines wait on disk, so that many servers can send them at once.
+const LINE_IN_MEMORY: usize = 256 * 1024;
+const READ_SIZE: usize = 64 * 1024;
+
+/// Clones share the pipes, so one process can be offered more than one kind of handshake.
+#[derive(Clone)]
+pub(crate) struct Stdio {
+    tap: Tap,
+    stdin: Arc<Mutex<Box<dyn AsyncWrite + Send + Unpin>>>,
+    messages: Arc<Mutex<mpsc::Receiver<ServerJsonRpcMessage>>>,
+    /// Aborted when the last clone goes.
+    _reader: Arc<JoinSet<io::Result<()>>>,
+}
+
+impl Stdio {
+    pub(super) fn new(pipes: Pipes, tap: Tap) -> Self {
+        let (sender, messages) = mpsc::channel(16);
+        let stdout = tokio::io::BufReader::with_capacity(READ_SIZE, pipes.stdout);
+        let mut reader = JoinSet::new();
+        reader.spawn(read_messages(stdout, tap.clone(), sender));
+        Self {
+            tap,
+            stdin: Arc::new(Mutex::new(pipes.stdin)),
+            messages: Arc::new(Mutex::new(messages)),
+            _reader: Arc::new(reader),
+        }
+    }
+}
+
+impl Transport<RoleClient> for Stdio {
+    type Error = io::Error;
+
+    fn send(&mut self, message: ClientJsonRpcMessage) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        let line = format!("{}\n", self.tap.outgoing(&message));
+        let stdin = Arc::clone(&self.stdin);
+        async move {
+            let mut stdin = stdin.lock().await;
+            stdin.write_all(line.as_bytes()).await?;
+            stdin.flush().await
+        }
+    }
+
+    async fn receive(&mut self) -> Option<ServerJsonRpcMessage> {
+        self.messages.lock().await.recv().await
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Ends at the end of the output, or at a line past the limit: nothing after that can be trusted
+/// to be the start of a message.
+async fn read_messages(
+    mut stdout: impl AsyncBufRead + Unpin,
+    tap: Tap,
+    messages: mpsc::Sender<ServerJsonRpcMessage>,
+) -> io::Result<()> {
+    let mut line = SpooledTempFile::new(LINE_IN_MEMORY);
+    let mut size = 0;
+    loop {
+        let available = stdout.fill_buf().await?;
+        let at_end = available.is_empty();
+        let newline = available.iter().position(|&byte| byte == b'\n');
+        let taken = newline.map_or(available.len(), |index| index + 1);
+        line.write_all(&available[..taken])?;
+        stdout.consume(taken);
+        size += taken;
+        if size > tap.limit() {
+            tap.conclude(Reply::Oversized(head(&mut line)?));
+            return Ok(());
+        }
+        if newline.is_some() || at_end {
+            let mut whole = std::mem::replace(&mut line, SpooledTempFile::new(LINE_IN_MEMORY));
+            let size = std::mem::take(&mut size);
+            if let Some(message) = parse(&mut whole, &tap)?.and_then(|value| tap.incoming(value, size)) {
+                messages.send(message).await.map_err(io::Error::other)?;
+            }
+            // A flood of short lines is served from the buffer and would never give up the thread.
+            tokio::task::consume_budget().await;
+        }
+        if at_end {
+            return Ok(());
+        }
+    }
+}
+
+fn head(line: &mut SpooledTempFile) -> io::Result<String> {
+    let mut bytes = Vec::new();
+    line.rewind()?;
+    line.take(LINE_IN_MEMORY as u64).read_to_end(&mut bytes)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn parse(line: &mut SpooledTempFile, tap: &Tap) -> io::Result<Option<Value>> {
+    if line.is_rolled() {
+        line.rewind()?;
+        if let Ok(value) = serde_json::from_reader(BufReader::new(&mut *line)) {
+            return Ok(Some(value));
+        }
+    }
+    let text = head(line)?;
+    let text = text.trim_start_matches('\u{feff}').trim();
+    if text.is_empty() {
+        return Ok(None);
+    }
+    if let Ok(value) = serde_json::from_str(text) {
+        return Ok(Some(value));
+    }
+    // A banner without a newline ends up in front of the next message.
+    let glued = text.find('{').and_then(|start| Some((start, serde_json::from_str(&text[start..]).ok()?)));
+    let glued = glued.filter(|(_, value)| is_message(value));
+    tap.stray(glued.as_ref().map_or(text, |(start, _)| &text[..*start]));
+    Ok(glued.map(|(_, value)| value))
+}
