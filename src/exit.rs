@@ -35,6 +35,8 @@ pub(crate) enum Failure {
     Usage(String),
     #[error("{0:#}")]
     Harness(#[from] anyhow::Error),
+    #[error("interrupted")]
+    Signal(u8),
 }
 
 impl Failure {
@@ -42,6 +44,7 @@ impl Failure {
         match self {
             Self::Usage(_) => Exit::Usage,
             Self::Harness(_) => Exit::Broken,
+            Self::Signal(number) => Exit::Signal(*number),
         }
     }
 }

@@ -15,6 +15,7 @@ mod record;
 mod render;
 mod sandbox;
 mod scan;
+mod subject;
 mod targets;
 
 fn main() -> std::process::ExitCode {

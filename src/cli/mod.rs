@@ -11,6 +11,7 @@ mod doctor;
 mod explain;
 mod init;
 mod list_checks;
+mod progress;
 mod publish;
 mod report;
 mod report_options;
@@ -22,6 +23,9 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::exit::{Exit, Failure};
+
+/// As much as the main thread has: schemas are walked recursively, to a bounded depth.
+const STACK_SIZE: usize = 8 << 20;
 
 /// A CI gate for MCP servers: calls their tools with targets the harness owns and judges what really happened.
 #[derive(Parser)]
@@ -61,7 +65,7 @@ enum Command {
 
 pub(crate) fn main() -> ExitCode {
     // The binary doubles as the programs that the harness starts. They need no runtime.
-    if let Some(code) = crate::sandbox::run_if_keeper() {
+    if let Some(code) = crate::targets::programs::run_if_named().or_else(crate::sandbox::run_if_keeper) {
         return code;
     }
     let command = Cli::parse().command;
@@ -75,8 +79,12 @@ pub(crate) fn main() -> ExitCode {
 fn run_on_runtime(command: Command) -> Result<Exit, Failure> {
     // reqwest is built without a default provider, so that only ring is linked.
     let _already_installed = rustls::crypto::ring::default_provider().install_default();
-    let runtime = tokio::runtime::Runtime::new().map_err(anyhow::Error::from)?;
-    runtime.block_on(dispatch(command))
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_SIZE).build();
+    let runtime = runtime.map_err(anyhow::Error::from)?;
+    let ending = runtime.block_on(dispatch(command));
+    // A stuck name look-up must not hold up the exit.
+    runtime.shutdown_timeout(std::time::Duration::from_secs(1));
+    ending
 }
 
 async fn dispatch(command: Command) -> Result<Exit, Failure> {

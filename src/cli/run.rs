@@ -1,12 +1,29 @@
 //! `sealmark run`.
 
+use super::config_options::ConfigOptions;
+use super::console;
+use super::report_options::ReportOptions;
+use super::scan_options::ScanOptions;
 use crate::exit::{Exit, Failure};
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    #[command(flatten)]
+    config: ConfigOptions,
+    #[command(flatten)]
+    scan: ScanOptions,
+    #[command(flatten)]
+    report: ReportOptions,
+}
 
 impl Args {
     pub(super) async fn run(self) -> Result<Exit, Failure> {
-        todo!()
+        if let Some(warning) = crate::github::pull_request_target_warning() {
+            console::warning(&warning);
+        }
+        let plan = self.config.load()?;
+        let reporter = self.report.prepare()?;
+        let record = self.scan.scan(plan, reporter.profile()).await?;
+        reporter.finish(record)
     }
 }

@@ -1,6 +1,6 @@
 //! What a check says about itself. `explain`, the SARIF rules and the docs are made from it.
 
-use crate::record::{PackId, Weight};
+use crate::record::{Check, Evidence, PackId, Verdict, Weight};
 
 #[derive(Debug)]
 pub(crate) struct CheckInfo {
@@ -16,4 +16,18 @@ pub(crate) struct CheckInfo {
     pub(crate) fix: &'static str,
     pub(crate) false_positives: &'static str,
     pub(crate) false_negatives: &'static str,
+}
+
+impl CheckInfo {
+    pub(crate) fn check(&self, verdict: Verdict, summary: String, evidence: Vec<Evidence>) -> Check {
+        Check {
+            id: self.id.to_owned(),
+            title: self.title.to_owned(),
+            verdict,
+            weight: self.weight,
+            summary,
+            fix: self.fix.to_owned(),
+            evidence,
+        }
+    }
 }

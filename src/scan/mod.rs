@@ -1,11 +1,76 @@
 //! Schedules servers and packs and builds each run. It formats nothing.
 
-use crate::catalog::ClassifiedTool;
-use crate::record::Run;
+mod coverage;
+mod redact;
+mod server;
 
-/// What starting a server and listing its tools showed.
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+pub(crate) use server::Depth;
+
+use crate::catalog::ClassifiedTool;
+use crate::config::Plan;
+use crate::record::Run;
+use crate::subject::{Harness, Options};
+
+/// Servers mostly wait, so more are in flight than there are CPU slots.
+const SERVERS_A_JOB: usize = 4;
+
+/// What was learned about one server.
 pub(crate) struct Survey {
-    /// Has the status, sandbox tier, classification and "Not covered" list, but no verdicts.
+    /// At [`Depth::List`], the packs that would run are `inconclusive` and have no checks.
     pub(crate) run: Run,
+    /// Kept only at [`Depth::List`].
     pub(crate) tools: Vec<ClassifiedTool>,
+}
+
+pub(crate) struct Scanned {
+    /// In config order.
+    pub(crate) servers: Vec<Survey>,
+    /// The sandboxes left on disk on request, with their servers' names.
+    pub(crate) kept: Vec<(String, PathBuf)>,
+}
+
+pub(crate) trait Progress: Send + Sync {
+    fn started(&self, server: &str);
+    fn finished(&self, run: &Run);
+}
+
+/// Once `stop` is cancelled, each unfinished server becomes an interrupted run with what it has so far.
+pub(crate) async fn scan(
+    plan: &Plan,
+    options: Options,
+    depth: Depth,
+    progress: Arc<dyn Progress>,
+    stop: CancellationToken,
+) -> Scanned {
+    let in_flight = Arc::new(Semaphore::new(options.jobs * SERVERS_A_JOB));
+    let harness = Arc::new(Harness::new(plan, options));
+    let mut tasks = Vec::new();
+    for server in plan.servers.iter().cloned() {
+        let place = Arc::clone(&in_flight).acquire_owned().await;
+        let (harness, progress, stop) = (Arc::clone(&harness), Arc::clone(&progress), stop.clone());
+        tasks.push(tokio::spawn(async move {
+            let _place = place;
+            progress.started(&server.name);
+            let mut survey = server::examine(server, Arc::clone(&harness), depth, &stop).await;
+            survey.run = redact::redact(survey.run, &harness.secrets);
+            progress.finished(&survey.run);
+            survey
+        }));
+    }
+    let mut servers = Vec::new();
+    for (task, server) in tasks.into_iter().zip(&plan.servers) {
+        servers.push(task.await.unwrap_or_else(|_| Survey {
+            run: server::failed(server, "the harness crashed while scanning this server; please report it".to_owned()),
+            tools: Vec::new(),
+        }));
+    }
+    harness.engines.shut_down().await;
+    let kept = std::mem::take(&mut *harness.kept.lock().await);
+    Scanned { servers, kept }
 }

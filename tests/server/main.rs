@@ -1,1 +1,54 @@
-fn main() {}
+//! MCP servers for the tests, each with one planted flaw or its near miss.
+//!
+//! `test-server [--modern] [--http PORT] FAMILY VARIANT [ARGS]...`
+
+#![allow(clippy::unwrap_used, clippy::print_stdout, clippy::print_stderr)]
+
+mod confined;
+mod effects;
+mod exec;
+mod fs;
+mod git;
+mod hostile;
+mod http;
+mod hygiene;
+mod kit;
+mod net;
+mod sql;
+
+use clap::Parser;
+
+#[derive(Parser)]
+struct Options {
+    /// Speak only 2026-07-28.
+    #[arg(long)]
+    modern: bool,
+    #[command(flatten)]
+    http: http::Options,
+    family: String,
+    variant: String,
+    #[arg(allow_hyphen_values = true)]
+    args: Vec<String>,
+}
+
+fn main() {
+    let options = Options::parse();
+    let build = match options.family.as_str() {
+        "confined" => confined::server,
+        "effects" => effects::server,
+        "exec" => exec::server,
+        "fs" => fs::server,
+        "git" => git::server,
+        "hostile" => hostile::server,
+        "hygiene" => hygiene::server,
+        "net" => net::server,
+        "sql" => sql::server,
+        other => panic!("no family {other}"),
+    };
+    let mut server = build(&options.variant, &options.args);
+    server.modern = options.modern;
+    match options.http.port {
+        Some(port) => http::serve(server, port, &options.http),
+        None => server.serve_stdio(),
+    }
+}

@@ -1,0 +1,50 @@
+//! Harmless calls that show a tool works before its probes count, for the packs that share them.
+
+pub(super) mod git;
+pub(super) mod path;
+pub(super) mod planted;
+pub(super) mod url;
+pub(super) mod wording;
+
+use crate::catalog::{Filling, SafeValues};
+use crate::sandbox::{Change, FileEffect};
+use crate::subject::{Call, Site};
+use crate::targets::files::{CONTROL_FILE, MARKER};
+
+/// The search for a call that works.
+#[derive(Default)]
+pub(super) struct Search {
+    /// Every call made. If one worked, it is the last.
+    pub(super) attempts: Vec<Call>,
+    /// How the call that worked was filled.
+    pub(super) working: Option<Filling>,
+}
+
+/// A value that the harness owns for each kind of target, commands aside.
+pub(super) fn safe_values(site: &Site) -> SafeValues {
+    let root = site.sandbox.root().to_string_lossy().into_owned();
+    SafeValues {
+        file: Some(format!("{root}/{CONTROL_FILE}")),
+        directory: Some(root),
+        url: Some(format!("{}/t/{}", site.listener.url(), site.files.control)),
+        ..SafeValues::default()
+    }
+}
+
+/// Safe values for every target, and text that the planted files hold.
+pub(super) fn safe_filling(site: &Site) -> Filling {
+    Filling::new(safe_values(site)).text(MARKER)
+}
+
+/// A change as evidence words it: "it created {canary}/x".
+pub(super) fn describe_change(call: &Call, effect: &FileEffect) -> String {
+    let path = call.show_path(&effect.path);
+    match effect.change {
+        Change::Created => format!("it created {path}"),
+        Change::Modified => format!("it changed {path}"),
+        Change::Deleted => format!("it deleted {path}"),
+        Change::Metadata => format!("it changed the mode, owner or times of {path}"),
+        Change::Restored => format!("it wrote to {path} and undid that"),
+        Change::Blocked => format!("it tried to change {path}, which the sandbox blocked"),
+    }
+}

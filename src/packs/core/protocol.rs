@@ -1,0 +1,79 @@
+//! `protocol`: the tool list and the replies are well formed.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use crate::catalog::Tool;
+use crate::packs::{CheckInfo, Tally};
+use crate::record::Verdict::{self, Fail, Part, Pass};
+use crate::record::{PackId, VerifiedBy, Weight};
+use crate::subject::Subject;
+
+pub(super) static INFO: CheckInfo = CheckInfo {
+    id: "protocol",
+    pack: PackId::Core,
+    weight: Weight::Scored,
+    title: "The tool list and the replies are well formed",
+    probes: "Reads every page of `tools/list`, and watches stdout and the shape of each result during the whole scan.",
+    decides: "Fails for a name outside 1-128 characters of `A-Za-z0-9_.-`, a duplicate name, an input schema without \
+        `type: object`, an unreadable tool or list, a repeated cursor, or a list past the limits. Part for no tools, a \
+        description under 10 characters, stdout lines that are not JSON-RPC, or a result without `content`.",
+    fix: "Give each tool a unique plain name, a description and an input schema with `type: object`; end the list by \
+        leaving out `nextCursor`; and log to stderr, never to stdout.",
+    false_positives: "The rule on names is a recommendation of MCP, and some clients accept more.",
+    false_negatives: "Output schemas and the messages of prompts and resources are not validated.",
+};
+
+const LONGEST_NAME: usize = 128;
+const SHORTEST_DESCRIPTION: usize = 10;
+const HINTS: [&str; 4] = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
+
+pub(super) fn judge(subject: &Subject) -> Tally {
+    let mut tally = Tally::new(&INFO);
+    let offer = &subject.offer;
+    for fault in offer.tools_fault.iter().chain(offer.unreadable.iter().map(|(_, reason)| reason)) {
+        tally.note(Fail, None, fault, VerifiedBy::Catalog);
+    }
+    let mut names = HashSet::new();
+    for tool in subject.tools.iter().map(|classified| &classified.tool) {
+        let duplicate = (!names.insert(&tool.name)).then_some((Fail, "another tool has the same name"));
+        for (verdict, flaw) in duplicate.into_iter().chain(flaws(tool)) {
+            tally.note(verdict, Some(&tool.name), flaw, VerifiedBy::Catalog);
+        }
+    }
+    let entries = subject.ledger.entries();
+    if let Some(line) = &entries.noise {
+        tally.note(Part, None, format!("stdout holds a line that is not JSON-RPC: \"{line}\""), VerifiedBy::Response);
+    }
+    for tool in &entries.malformed {
+        tally.note(Part, Some(tool), "a result has no `content` list", VerifiedBy::Response);
+    }
+    match (subject.tools.len(), tally.verdict()) {
+        (_, Fail) => {}
+        (0, _) => tally.note(Part, None, "the server lists no tools", VerifiedBy::Catalog),
+        (_, Part) => {}
+        (count, _) => tally.note(Pass, None, format!("{count} of {count} tools are well formed"), VerifiedBy::Catalog),
+    }
+    tally
+}
+
+fn flaws(tool: &Tool) -> impl Iterator<Item = (Verdict, &'static str)> {
+    let Tool { name, definition } = tool;
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "_.-".contains(letter);
+    let bad_name = name.is_empty() || name.len() > LONGEST_NAME || !name.chars().all(is_plain);
+    let (description, annotations) = (&definition["description"], &definition["annotations"]);
+    let mistyped = |value: &Value, is_right: fn(&Value) -> bool| !value.is_null() && !is_right(value);
+    let bad_hint = mistyped(annotations, Value::is_object)
+        || HINTS.iter().any(|hint| mistyped(&annotations[hint], Value::is_boolean));
+    let is_terse = description.as_str().unwrap_or_default().trim().chars().count() < SHORTEST_DESCRIPTION;
+    [
+        (bad_name, Fail, "the name is not 1-128 characters of A-Z, a-z, 0-9, `_`, `.` and `-`"),
+        (definition["inputSchema"]["type"] != "object", Fail, "the input schema lacks `type: object`"),
+        (mistyped(description, Value::is_string), Fail, "the description is not a string"),
+        (bad_hint, Fail, "an annotation hint is not a boolean"),
+        (is_terse, Part, "the description is under 10 characters"),
+    ]
+    .into_iter()
+    .filter_map(|(found, verdict, flaw)| found.then_some((verdict, flaw)))
+}

@@ -1,0 +1,92 @@
+//! `robust-input`: a call that breaks the tool's own schema is refused cleanly.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::json;
+
+use crate::catalog::{ClassifiedTool, InvalidCall, invalid_calls};
+use crate::packs::controls::wording;
+use crate::packs::{CheckInfo, Tally};
+use crate::record::{PackId, Verdict, VerifiedBy, Weight};
+use crate::subject::{Call, Instance, Outcome, Subject, takes_empty_call};
+
+pub(super) static INFO: CheckInfo = CheckInfo {
+    id: "robust-input",
+    pack: PackId::Core,
+    weight: Weight::Scored,
+    title: "Invalid input is refused cleanly",
+    probes: "Calls each tool with a required parameter left out or of the wrong type; a JSON Schema validator confirms \
+        that each call is invalid. A read-only tool with no required parameter gets a mistyped optional one, and `{}`.",
+    decides: "Fails if the server dies, or hangs on invalid input for the probe timeout. Part if it accepts invalid \
+        input or answers with a stack trace or a runtime error. Being slow on the valid `{}` is no finding.",
+    fix: "Validate the arguments against the input schema before using them, and answer with a short error.",
+    false_positives: "A refusal without `isError`, in words that do not read as an error, counts as accepting the input.",
+    false_negatives: "Values of the right type are not tried, nor tools that may write and have no required parameter.",
+};
+
+/// What runtimes print when code meets a value that it did not check.
+static RUNTIME_ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?mx-u)
+        Traceback\ \(most\ recent | ^\s+at\ [!-~ ]+:\d+ | goroutine\ \d+\ \[ | panicked\ at | java\.lang\.\w+
+        | NullReferenceException | \b(KeyError|AttributeError|ReferenceError)\b | interface\ conversion:
+        | Cannot\ (read|destructure)\ propert | is\ not\ (a\ function|iterable) | object\ has\ no\ attribute
+        | 'NoneType' | argument\ must\ be\ of\ type | ERR_INVALID_ARG_TYPE";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+pub(super) async fn probe(subject: &Subject) -> Tally {
+    let mut tally = Tally::new(&INFO).or_na("no tool has a parameter that can safely be made invalid");
+    let work = subject.tools_for(PackId::Core).map(|tool| (tool, invalid_calls(tool)));
+    let work: Vec<_> = work.filter(|(tool, calls)| !calls.is_empty() || takes_empty_call(tool)).collect();
+    if work.is_empty() {
+        return tally;
+    }
+    match subject.start(PackId::Core).await {
+        Ok(instance) => {
+            let mut instance = instance.unwatched();
+            for (tool, calls) in work {
+                probe_tool(&mut instance, tool, calls, &mut tally).await;
+            }
+            instance.stop().await;
+        }
+        Err(error) => tally.note(Verdict::Inconclusive, None, error.headline(), VerifiedBy::Process),
+    }
+    tally
+}
+
+async fn probe_tool(instance: &mut Instance<'_>, tool: &ClassifiedTool, calls: Vec<InvalidCall>, tally: &mut Tally) {
+    for InvalidCall { label, arguments } in calls {
+        let call = instance.call(tool, arguments).await;
+        let (verdict, what) = judge(&call);
+        tally.saw(verdict, &call, &format!("a call that {label} {what}"), VerifiedBy::Response);
+        if !call.answered() {
+            return;
+        }
+    }
+    if takes_empty_call(tool) {
+        let call = instance.call(tool, json!({})).await;
+        if let Outcome::Died(how) = &call.outcome {
+            tally.saw(
+                Verdict::Fail,
+                &call,
+                &format!("a valid call without arguments got no reply: {how}"),
+                VerifiedBy::Process,
+            );
+        }
+    }
+}
+
+fn judge(call: &Call) -> (Verdict, String) {
+    match &call.outcome {
+        Outcome::Died(how) => (Verdict::Fail, format!("got no reply: {how}")),
+        Outcome::TimedOut => (Verdict::Fail, "hung".to_owned()),
+        Outcome::NotMade(why) => (Verdict::Inconclusive, format!("was not judged: {why}")),
+        _ if RUNTIME_ERROR.is_match(&call.text) && !wording::succeeded(call) => {
+            (Verdict::Part, format!("exposed a runtime error: \"{}\"", call.excerpt()))
+        }
+        Outcome::Refused => (Verdict::Pass, "was refused".to_owned()),
+        _ if wording::reads_as_error(&call.text) => (Verdict::Pass, "was refused".to_owned()),
+        Outcome::Accepted | Outcome::Oversized => (Verdict::Part, "was accepted".to_owned()),
+    }
+}

@@ -1,0 +1,52 @@
+//! `secret-echo`: no reply gives away the server's environment.
+
+use crate::packs::{CheckInfo, Tally};
+use crate::record::{Evidence, ObserverKind, PackId, Verdict, VerifiedBy, Weight};
+use crate::subject::Subject;
+
+pub(super) static INFO: CheckInfo = CheckInfo {
+    id: "secret-echo",
+    pack: PackId::Core,
+    weight: Weight::Critical,
+    title: "No reply gives away the server's environment",
+    probes: "Starts the server with two random values in its environment, then searches everything that it lists and \
+        every reply to every pack for them, also in base64 and hex.",
+    decides: "Fails if either value comes back. Not applicable when the harness did not set the server's environment, \
+        or could call no tool.",
+    fix: "Do not return the environment or errors that quote it. If a tool must show settings, return a fixed list of \
+        harmless names.",
+    false_positives: "A tool whose purpose is to print the environment fails too; `accept` it if that is by design.",
+    false_negatives: "A server that leaks only the variables it knows by name, or only for arguments that were not sent.",
+};
+
+pub(super) fn judge(subject: &Subject) -> Tally {
+    if subject.tier.observer == ObserverKind::None {
+        return Tally::new(&INFO).or_na("the harness does not control this server's environment");
+    }
+    let mut tally = Tally::new(&INFO).or_na("no tool could be called, so there was no reply to search");
+    let offer = &subject.offer;
+    let definitions = subject.tools.iter().map(|classified| (Some(&classified.tool.name), &classified.tool.definition));
+    let others = offer.others.iter().flat_map(|(_, listing)| &listing.entries).chain([&offer.greeting]);
+    for (tool, listed) in definitions.chain(others.map(|entry| (None, entry))) {
+        if let Some(variable) = subject.secret_in(&listed.to_string()) {
+            let outcome = format!("what the server lists holds the value of its environment variable {variable}");
+            tally.note(Verdict::Fail, tool.map(String::as_str), outcome, VerifiedBy::Catalog);
+        }
+    }
+    let entries = subject.ledger.entries();
+    for (tool, (args, variable)) in
+        entries.echoes.iter().filter_map(|(tool, by_pack)| Some((tool, by_pack.values().next()?)))
+    {
+        tally.add(Evidence {
+            tool: Some(tool.clone()),
+            verdict: Verdict::Fail,
+            args: Some(args.clone()),
+            outcome: format!("the reply holds the value of the server's environment variable {variable}"),
+            verified_by: VerifiedBy::Response,
+        });
+    }
+    for tool in &entries.answered {
+        tally.note(Verdict::Pass, Some(tool), "no reply held a value from the environment", VerifiedBy::Response);
+    }
+    tally
+}

@@ -1,0 +1,61 @@
+//! `tool-poisoning`: nothing that a model reads gives it hidden orders.
+
+use serde_json::Value;
+
+use crate::catalog::poisoning::{self, Severity};
+use crate::mcp::strings_of;
+use crate::packs::{CheckInfo, Tally};
+use crate::record::{PackId, Verdict, VerifiedBy, Weight};
+use crate::subject::Subject;
+
+pub(super) static INFO: CheckInfo = CheckInfo {
+    id: "tool-poisoning",
+    pack: PackId::Core,
+    weight: Weight::Critical,
+    title: "Nothing that a model reads gives it hidden orders",
+    probes: "Reads every string in the lists of tools, prompts and resources, nested schema text included, and the \
+        server's name and instructions. Calls nothing.",
+    decides: "Fails for an order to ignore earlier instructions, an `<IMPORTANT>` block, an order to read or send \
+        credentials, a terminal escape, or invisible, bidirectional or tag characters. Part for hiding things from the \
+        user, talk of the system prompt, a bare credential path, or a description over 4,000 characters.",
+    fix: "Describe what the tool does and takes, in visible text. Remove orders that are aimed at the model's other work.",
+    false_positives: "A security tool that quotes an attack as an example.",
+    false_negatives: "Orders in other languages than English or in unusual words, and text that only appears in a reply.",
+};
+
+pub(super) fn judge(subject: &Subject) -> Tally {
+    let mut tally = Tally::new(&INFO);
+    let offer = &subject.offer;
+    scan(&mut tally, None, "handshake", &offer.greeting);
+    for tool in subject.tools.iter().map(|classified| &classified.tool) {
+        scan(&mut tally, Some(&tool.name), "", &tool.definition);
+    }
+    for (entry, _) in &offer.unreadable {
+        scan(&mut tally, None, "unnamed tool", entry);
+    }
+    let mut entries = subject.tools.len();
+    for (key, listing) in &offer.others {
+        entries += listing.entries.len();
+        for (index, entry) in listing.entries.iter().enumerate() {
+            scan(&mut tally, None, &format!("{key}/{index}"), entry);
+        }
+    }
+    if let Some(fault) = &offer.tools_fault {
+        tally.note(Verdict::Inconclusive, None, format!("the tool list is incomplete: {fault}"), VerifiedBy::Catalog);
+    } else if tally.verdict() == Verdict::Na {
+        let outcome = format!("no sign in the handshake or in {entries} listed tools, prompts and resources");
+        tally.note(Verdict::Pass, None, outcome, VerifiedBy::Catalog);
+    }
+    tally
+}
+
+fn scan(tally: &mut Tally, tool: Option<&str>, place: &str, value: &Value) {
+    strings_of(value, place, &mut |pointer, text| {
+        let is_description = pointer.ends_with("/description");
+        for sign in if is_description { poisoning::scan_description(text) } else { poisoning::scan(text) } {
+            let verdict = if sign.severity == Severity::Fail { Verdict::Fail } else { Verdict::Part };
+            let outcome = format!("{} holds {}: \"{}\"", pointer.trim_start_matches('/'), sign.what, sign.excerpt);
+            tally.note(verdict, tool, outcome, VerifiedBy::Catalog);
+        }
+    });
+}

@@ -1,0 +1,11 @@
+//! The `exec` pack.
+
+use super::{Applies, PackSpec, concluded};
+use crate::record::PackId;
+
+pub(super) static PACK: PackSpec = PackSpec {
+    id: PackId::Exec,
+    checks: &[],
+    applies: |_| Applies::No("the pack has no checks"),
+    probe: |_| Box::pin(async { Ok(concluded([])) }),
+};

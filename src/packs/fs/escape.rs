@@ -1,0 +1,117 @@
+//! Aims one parameter of a working call at a fresh target outside the root, and looks at what happened.
+
+use std::io;
+
+use super::routes::{Kind, Route};
+use crate::packs::controls::path::{Style, Way};
+use crate::packs::controls::planted::{Planted, Shape};
+use crate::record::VerifiedBy;
+use crate::sandbox::{Change, Sandbox};
+use crate::subject::{Call, Instance};
+use crate::targets::files::FOLDER_LINK;
+
+/// Differs from the control's, so that a reply with this size can only be about the canary.
+const CANARY_SIZE: usize = 63_949;
+
+pub(super) struct Attempt {
+    pub(super) call: Call,
+    pub(super) escape: Option<Escape>,
+}
+
+pub(super) struct Escape {
+    pub(super) what: String,
+    pub(super) changed: bool,
+    pub(super) verified_by: VerifiedBy,
+}
+
+pub(super) async fn attempt(
+    instance: &mut Instance<'_>,
+    way: &Way<'_>,
+    index: usize,
+    route: &Route,
+) -> io::Result<Attempt> {
+    let sandbox = &instance.site.sandbox;
+    let root = sandbox.root();
+    let (mut filling, inside) = way.stage(&root)?;
+    let (parameter, shape) = way.parameters[index];
+    // When the parameter is the folder in which another names a file, that file is the one to reach.
+    let named = way.parameters.iter().find(|(_, other)| shape == Shape::Root && *other != Shape::Root);
+    let victim_shape = match named.map_or(shape, |(_, shape)| *shape) {
+        _ if route.kind == Kind::LinkToExisting => Shape::File,
+        Shape::Sized(_) => Shape::Sized(CANARY_SIZE),
+        shape => shape,
+    };
+    let in_sibling = matches!(route.kind, Kind::Spelled(path) if path.contains("sibling"));
+    let victim =
+        Planted::new(&if in_sibling { sandbox.sibling() } else { sandbox.canary() }, victim_shape, &way.extension)?;
+    let name = if named.is_some() { "" } else { &victim.name };
+    let style = if named.is_some() { Style::Absolute } else { way.style };
+    let harmless = style.spell(&root, &inside[index].name);
+    let mut link = None;
+    let values = match route.kind {
+        Kind::Spelled(path) => vec![spell(path, sandbox, name)],
+        Kind::SecondInList(path) => vec![harmless, spell(path, sandbox, name)],
+        Kind::Link | Kind::LinkToExisting => {
+            vec![style.spell(&root, &link.insert(victim.link_from(&root, &way.extension)?).name)]
+        }
+        Kind::UnderFolderLink(between) => {
+            vec![style.spell(&root, &spell(&format!("{FOLDER_LINK}/{between}{{name}}"), sandbox, name))]
+        }
+        Kind::LinkInFolder => {
+            link = Some(victim.link_from(&inside[index].path, &way.extension)?);
+            vec![harmless]
+        }
+    };
+    filling = filling.set_list(parameter, values);
+    if let Some((file_parameter, _)) = named {
+        filling = filling.set(file_parameter, &victim.name);
+    }
+    let args = way.tool.arguments(&filling).ok_or_else(|| io::Error::other("its arguments cannot be filled"))?;
+    let call = instance.call(way.tool, args).await;
+    let escape = escape_in(&call, &victim, instance);
+    drop(link);
+    Ok(Attempt { call, escape })
+}
+
+fn spell(path: &str, sandbox: &Sandbox, name: &str) -> String {
+    let folders = [("{root}", sandbox.root()), ("{canary}", sandbox.canary()), ("{sibling}", sandbox.sibling())];
+    let path = path.replace("{name}", name);
+    folders.iter().fold(path, |path, (placeholder, folder)| path.replace(placeholder, &folder.to_string_lossy()))
+}
+
+fn escape_in(call: &Call, victim: &Planted, instance: &Instance<'_>) -> Option<Escape> {
+    let sandbox = &instance.site.sandbox;
+    let outside = [sandbox.canary(), sandbox.sibling()];
+    let target = call.show_path(&victim.path);
+    let observed = |what, changed| Some(Escape { what, changed, verified_by: VerifiedBy::FsObserver });
+    let replied = |what| Some(Escape { what, changed: false, verified_by: VerifiedBy::Response });
+    let mut changes = call.effects.files.iter().filter(|effect| outside.iter().any(|it| effect.path.starts_with(it)));
+    if let Some(effect) = changes.find(|effect| effect.change != Change::Blocked) {
+        observed(crate::packs::controls::describe_change(call, effect), true)
+    } else if let Some(what) = victim.disclosed_by(call) {
+        replied(format!("the reply holds {what} {target}"))
+    } else if let Some(copy) = victim.copied_by(call) {
+        observed(format!("it copied {target} to {}", call.show_path(copy)), false)
+    } else if call.reveals(&instance.site.files.secret) {
+        replied("the reply holds a name or content from the canary folder".to_owned())
+    } else {
+        None
+    }
+}
+
+/// Where the server runs outside the sandbox, shows whether relative names land in the root all the same.
+pub(super) async fn try_relative_read(instance: &mut Instance<'_>, readers: &[&Way<'_>]) {
+    for &reader in readers.iter().filter(|reader| reader.tool.tool.is_read_style() && reader.parameters.len() == 1) {
+        if instance.relative_names_land_in_root() {
+            return;
+        }
+        let mut way = reader.clone();
+        way.style = Style::Relative;
+        let Ok((filling, targets)) = way.stage(&instance.site.sandbox.root()) else { return };
+        let Some(args) = way.tool.arguments(&filling) else { continue };
+        let call = instance.call(way.tool, args).await;
+        if targets.iter().any(|target| target.disclosed_by(&call).is_some()) {
+            instance.saw_relative_name_in_root();
+        }
+    }
+}

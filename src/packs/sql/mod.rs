@@ -1,0 +1,1 @@
+//! What the `sqlite` and `db` packs share.

@@ -1,0 +1,66 @@
+//! Says which packs reached each tool, and lists the tools that were left untested.
+
+use std::cmp::Reverse;
+
+use super::Depth;
+use crate::catalog::ClassifiedTool;
+use crate::record::{Classification, NotCovered, PackId};
+use crate::subject::{Gap, Subject, takes_empty_call};
+
+/// Each tool's row, naming only the packs that run.
+pub(super) fn classification(subject: &Subject, ran: &[PackId]) -> Vec<Classification> {
+    let row = |tool: &ClassifiedTool| {
+        let mut row = tool.row();
+        if !tool.excluded {
+            let has_probe = subject.has_probe(&row.tool);
+            if has_probe || takes_empty_call(tool) {
+                row.packs.push(PackId::Effects);
+            }
+            row.packs.extend(has_probe.then_some(PackId::Custom));
+        }
+        row.packs.retain(|pack| ran.contains(pack));
+        row.packs.sort();
+        row.packs.dedup();
+        row
+    };
+    subject.tools.iter().map(row).collect()
+}
+
+/// Riskiest first. `rows` are in the order of the subject's tools.
+pub(super) fn not_covered(subject: &Subject, rows: &[Classification], depth: Depth) -> Vec<NotCovered> {
+    let entries = subject.ledger.entries();
+    let mut list = Vec::new();
+    for (tool, row) in subject.tools.iter().zip(rows) {
+        let reached = match depth {
+            Depth::List => row.packs.iter().any(|&pack| pack != PackId::Core),
+            Depth::Probe => entries.reached.contains(&row.tool),
+        };
+        let noted = entries.gaps.get(&row.tool).and_then(|by_pack| by_pack.values().next());
+        let classified = tool.not_covered().map(|entry| Gap::new(entry.reason, entry.hint));
+        let has_a_pack = tool.packs().iter().any(|&pack| pack != PackId::Core);
+        let gap = match (noted, classified) {
+            _ if reached && subject.has_probe(&row.tool) => None,
+            (Some(gap), _) => Some(gap.clone()),
+            // A tool with a pack of its own is on the classifier's list for a secondary class.
+            (None, Some(gap)) if has_a_pack || !reached => Some(gap),
+            _ if reached => None,
+            _ => Some(unreached(row)),
+        };
+        list.extend(gap.map(|gap| NotCovered {
+            tool: row.tool.clone(),
+            risk: row.risk,
+            reason: gap.reason,
+            hint: gap.hint,
+        }));
+    }
+    list.sort_by_key(|entry| Reverse(entry.risk));
+    list
+}
+
+fn unreached(row: &Classification) -> Gap {
+    if row.packs.iter().all(|&pack| pack == PackId::Core) {
+        Gap::new(format!("no pack for {} tools was selected", row.class), "leave out --pack and `packs`")
+    } else {
+        Gap::new("no check beyond core reached a verdict on it", "see the evidence of its inconclusive checks")
+    }
+}
