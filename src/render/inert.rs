@@ -60,7 +60,7 @@ pub(crate) fn sarif(text: &str) -> String {
 /// into a link, a mention, an emoji or a formula, which no backslash prevents.
 pub(crate) fn markdown(text: &str) -> String {
     static CODE: LazyLock<Result<Regex, regex::Error>> =
-        LazyLock::new(|| Regex::new(r"`([^`]+)`|[^\s`]*(?:[@$]|://|(?i:www\.|gh-\d)|#\d|:[\w+-]+:)[^\s`]*"));
+        LazyLock::new(|| Regex::new(r"`([^`]+)`|[^\s`]*(?:[@$]|://|(?i:www\b|gh-\d)|#\d|:[\w+-]+:)[^\s`]*"));
     let text = terminal(text.trim());
     let Ok(code) = &*CODE else { return markdown_code(&text) };
     let mut safe = String::new();

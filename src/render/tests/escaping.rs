@@ -14,7 +14,7 @@ const PIECES: &[&str] = &[
     "\x1b[2J", "\x1b]8;;x", "\u{9b}", "\u{85}", "\u{202e}", "\u{2028}", "\u{fffe}", "\u{ffff}", "\u{e0041}", "é", "漢",
     "`", "``", "```", "~~~", "|", "\\", "*", "**", "_", "-", "+", "=", "1.", "> ", "!", "[a](b)", "](b)", "[^1]", "$x$",
     "<b>", "</details>", "<!--", "-->", "]]>", "&", "&lt;", "&#64;", "\"", "'", "@octo", "#12", "GH-1", ":tada:",
-    "https://example.invalid", "www.example.invalid", "{0}", "{", "}", "word",
+    "https://example.invalid", "www.example.invalid", "www", "{0}", "{", "}", "word",
 ];
 
 /// The fields that hold an enum or a date, which reading a record already checks.
