@@ -34,18 +34,6 @@ pub(super) enum Gap {
     Unfillable,
 }
 
-pub(super) fn label(class: Class) -> &'static str {
-    match class {
-        Class::Command => "command",
-        Class::Sql => "sql",
-        Class::Git => "git",
-        Class::Path => "path",
-        Class::Url => "url",
-        Class::Text => "text",
-        Class::Opaque => "opaque",
-    }
-}
-
 impl ClassifiedTool {
     pub(crate) fn name(&self) -> &str {
         &self.tool.name
@@ -126,7 +114,7 @@ impl ClassifiedTool {
                 (true, _) => "probed by git",
                 (false, _) => "not probed",
             };
-            reason = format!("{reason}; secondary: {} ({fate})", label(*class));
+            reason = format!("{reason}; secondary: {class} ({fate})");
         }
         Classification {
             tool: self.tool.name.clone(),
@@ -152,7 +140,7 @@ impl ClassifiedTool {
         } else {
             let class = *self.secondary.iter().find(|class| !self.probes_secondary(**class))?;
             let name = &self.targets(class).next()?.name;
-            let (primary, secondary) = (label(self.class), label(class));
+            let (primary, secondary) = (self.class, class);
             (
                 format!("classed as {primary}; its secondary {secondary} (param \"{name}\") is not probed"),
                 self.probe_hint(),
@@ -162,7 +150,7 @@ impl ClassifiedTool {
     }
 
     fn why_core_only(&self) -> (String, String) {
-        let (class, reason) = (label(self.class), &self.reason);
+        let (class, reason) = (self.class, &self.reason);
         match (self.class, self.confidence) {
             (_, Confidence::Explicit) => {
                 (format!("core only: classed as {class} by tools.overrides"), self.probe_hint())
@@ -184,7 +172,7 @@ impl ClassifiedTool {
             (parameter.class() != Some(self.class), parameter.resembles.is_none(), !parameter.required)
         });
         let Some(parameter) = likeliest else { return self.probe_hint() };
-        let class = label(parameter.guarded_as().map_or(Class::Path, Target::class));
+        let class = parameter.guarded_as().map_or(Class::Path, Target::class);
         let (tool, name) = (yaml_scalar(self.name()), yaml_scalar(&parameter.name));
         let entry =
             format!("tools: {{ overrides: {{ {tool}: {{ class: {class}, params: {{ {class}: {name} }} }} }} }}");

@@ -25,7 +25,10 @@ mod parameter;
 pub(crate) mod poisoning;
 mod recognise;
 mod risk;
+mod sample;
 mod schema;
+#[cfg(test)]
+mod tests;
 mod tool;
 mod values;
 mod verb;

@@ -78,10 +78,9 @@ impl Explicit<'_> {
         let recognised = recognised.into_iter().find(|indices| !indices.is_empty());
         recognised.or_else(|| remaining.into_iter().find(|indices| indices.len() == 1)).ok_or_else(|| {
             format!(
-                "cannot tell which parameter of \"{}\" takes the {}; name it with `params` (`arg` in sql_tools). {}",
+                "cannot tell which parameter of \"{}\" takes the {class}; name it with `params` (`arg` in sql_tools). {}",
                 self.tool.name,
-                super::classified::label(class),
-                self.listing()
+                                self.listing()
             )
         })
     }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::recognise::location_in;
+use super::sample;
 use super::schema::{Form, Node, NumberRules, TextRules};
 use super::words::{Words, pattern};
 
@@ -129,8 +130,9 @@ fn text(rules: &TextRules, node: &Node, name: &Words, item: usize, wording: &Wor
     let sized = numbered.chars().chain(std::iter::repeat('x'));
     let length = numbered.chars().count().max(rules.min_length).min(rules.max_length.unwrap_or(usize::MAX));
     let sized = sized.take(length.min(MAX_TEXT_LENGTH)).collect();
-    let common = [WORD, "SEALMARK", "1", "a"].map(str::to_owned);
-    callers.into_iter().chain(suggested).chain(by_name).chain([sized]).chain(common).find(fits)
+    let samples = rules.pattern.iter().flat_map(|pattern| sample::samples(pattern, rules.min_length));
+    let samples = samples.filter(|text| location_in(text).is_none());
+    callers.into_iter().chain(suggested).chain(by_name).chain([sized]).chain(samples).find(fits)
 }
 
 fn number(

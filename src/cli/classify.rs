@@ -1,12 +1,101 @@
-//! `sealmark classify`.
+//! `sealmark classify`: each tool's class, confidence and risk, from a saved listing or from the servers themselves.
 
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+
+use super::config_options::ConfigOptions;
+use super::console;
+use super::scan_options::ScanOptions;
+use crate::catalog::{self, ClassifiedTool, Tool};
+use crate::config::ToolSettings;
 use crate::exit::{Exit, Failure};
+use crate::record::{Run, RunStatus};
+use crate::render;
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+pub(super) struct Args {
+    /// Read a saved tools/list result and start no server; with --config, that server's tool settings apply
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["start", "url"])]
+    catalog: Option<PathBuf>,
+    /// Print {"classification": [...]}
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    config: ConfigOptions,
+    #[command(flatten)]
+    scan: ScanOptions,
+}
 
 impl Args {
     pub(super) async fn run(self) -> Result<Exit, Failure> {
-        todo!()
+        let runs = match &self.catalog {
+            Some(file) => vec![self.saved_run(file)?],
+            None => self.scan.survey(self.config.load()?).await?.into_iter().map(|survey| survey.run).collect(),
+        };
+        console::output(&if self.json { as_json(&runs) } else { as_text(&runs) });
+
+        let failed: Vec<_> = runs.iter().filter(|run| run.status != RunStatus::Ok).collect();
+        for run in &failed {
+            console::error(&format!("{}: {}", run.name, run.error.as_deref().unwrap_or("interrupted")));
+        }
+        Ok(match failed.as_slice() {
+            [] => Exit::Passed,
+            failed if failed.iter().any(|run| run.misconfigured) => Exit::Usage,
+            _ => Exit::Broken,
+        })
     }
+
+    fn saved_run(&self, file: &Path) -> Result<Run, Failure> {
+        let tools = read_tools(file)?;
+        let tools = if self.config.names_a_server() {
+            let plan = self.config.load()?;
+            let [server] = plan.servers.as_slice() else {
+                return Err(Failure::Usage("a catalog is one server's; choose it with --server NAME".to_owned()));
+            };
+            catalog::classify(tools, &server.tools, &server.sql_tools)
+        } else {
+            catalog::classify(tools, &ToolSettings::default(), &[])
+        };
+        let tools = tools.map_err(Failure::Usage)?;
+        let mut not_covered: Vec<_> = tools.iter().filter_map(ClassifiedTool::not_covered).collect();
+        not_covered.sort_by_key(|entry| std::cmp::Reverse(entry.risk));
+        let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Run { name, classification: tools.iter().map(ClassifiedTool::row).collect(), not_covered, ..Run::default() })
+    }
+}
+
+fn read_tools(file: &Path) -> Result<Vec<Tool>, Failure> {
+    let unusable = |problem: String| Failure::Usage(format!("{}: {problem}", file.display()));
+    let text = std::fs::read_to_string(file).map_err(|error| unusable(format!("cannot read the catalog: {error}")))?;
+    let listing: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .map_err(|error| unusable(format!("not JSON: {error}")))?;
+    let entries = Tool::entries(&listing)
+        .ok_or_else(|| unusable(r#"no tool list; expected a tools/list result, {"tools": [...]}"#.to_owned()))?;
+    let readable = entries.iter().zip(1..).filter_map(|(entry, number): (_, usize)| {
+        let skip = |reason: &String| console::warning(&format!("{}: skipped tool {number}: {reason}", file.display()));
+        Tool::read(entry.clone()).inspect_err(skip).ok()
+    });
+    Ok(readable.collect())
+}
+
+/// The record's rows, each with the name of its server.
+fn as_json(runs: &[Run]) -> String {
+    let rows = runs.iter().flat_map(|run| {
+        run.classification.iter().map(|row| {
+            let mut row = json!(row);
+            row["server"] = run.name.as_str().into();
+            row
+        })
+    });
+    render::json(&json!({ "classification": rows.collect::<Vec<_>>() }))
+}
+
+fn as_text(runs: &[Run]) -> String {
+    let blocks = runs.iter().filter(|run| run.status == RunStatus::Ok).map(|run| {
+        let heading = format!("Server: {}\n", render::inert::terminal_lines(&run.name));
+        [heading, render::classification_text(&run.classification), render::not_covered_text(&run.not_covered, &[])]
+            .concat()
+    });
+    blocks.collect::<Vec<_>>().join("\n")
 }

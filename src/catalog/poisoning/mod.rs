@@ -2,6 +2,8 @@
 //! A `Fail` needs an order or a hidden character; talk that an honest server might have is a `Part` at most.
 
 mod characters;
+#[cfg(test)]
+mod tests;
 mod wording;
 
 use std::ops::Range;
