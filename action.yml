@@ -137,6 +137,7 @@ runs:
         IN_WORKING_DIRECTORY: ${{ inputs.working-directory }}
         IN_START: ${{ inputs.start }}
         IN_URL: ${{ inputs.url }}
+        IN_NAME: ${{ inputs.name }}
         IN_SERVER: ${{ inputs.server }}
         IN_PACK: ${{ inputs.pack }}
         IN_RECORDS: ${{ inputs.records }}

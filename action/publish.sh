@@ -8,9 +8,15 @@ source "$GITHUB_ACTION_PATH/action/common.sh"
 key=
 [[ $MATRIX == null || $MATRIX == '{}' ]] || key=$MATRIX
 [[ $IN_WORKING_DIRECTORY == . ]] || key+=$IN_WORKING_DIRECTORY
-for input in IN_START IN_URL IN_SERVER IN_PACK IN_RECORDS; do
+inputs=(IN_SERVER IN_PACK IN_RECORDS)
+# A named server is the same one wherever it runs, such as at a new preview URL for each push.
+[[ -n $IN_NAME ]] || inputs+=(IN_START IN_URL)
+for input in "${inputs[@]}"; do
   [[ -z ${!input} ]] || key+=" $input=${!input}"
 done
+# These folders differ from one runner to the next.
+key=${key//"$GITHUB_WORKSPACE"/}
+key=${key//"$RUNNER_TEMP"/}
 
 args=(publish "--key=$key")
 is_on annotations "$IN_ANNOTATIONS" || args+=(--no-annotations)

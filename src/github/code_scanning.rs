@@ -17,6 +17,8 @@ use crate::render;
 
 const PERMISSION: &str = "security-events: write";
 const GZIP_BYTES: usize = 10_000_000;
+/// Enough for the largest config. A forged record could otherwise use up the repository's rate limit.
+const MOST_FILES: usize = 50;
 /// What a 403 says, in lower case, when the repository rather than the token is the cause.
 const FEATURE_OFF: [&str; 2] = ["security must be enabled", "code scanning is not enabled"];
 /// The pause before each round of polling.
@@ -38,6 +40,9 @@ pub(super) async fn upload(publication: &Publication<'_>) -> Outcome {
     let logs = render::sarif_logs(record);
     if logs.is_empty() {
         return Err("no server was graded, so the alerts stay as they are".to_owned());
+    }
+    if logs.len() > MOST_FILES {
+        return Err(format!("the record needs {} files, and the limit is {MOST_FILES} (1,000 servers)", logs.len()));
     }
     let analysis = target.analysis.as_ref().map_err(String::clone)?;
     let (mut receipts, mut problems) = (Vec::new(), Vec::new());

@@ -1,9 +1,11 @@
 //! What the runner says about the job: its variables and the event that started it.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::exit::Failure;
 use crate::record::{Record, sha256};
+
+pub(super) const WORKFLOW_RUN: &str = "workflow_run";
 
 pub(super) struct Job {
     /// `owner/name`.
@@ -45,15 +47,22 @@ impl Job {
 
     pub(super) fn scope(&self, record: &Record, key: &str) -> Scope {
         let job = variable("GITHUB_JOB");
-        let config = record.config_file.as_deref();
-        // A config's servers come and go, so they count only when the command line chose them.
-        let chosen = record.shard.is_none() && (config.is_none() || !record.unselected.is_empty());
-        let servers: Vec<&str> = record.runs.iter().filter(|_| chosen).map(|run| run.name.as_str()).collect();
-        let trigger = &self.event["workflow_run"]["name"];
-        let parts = serde_json::json!([variable("GITHUB_WORKFLOW"), job, trigger, config, record.shard, servers, key]);
+        let scan = match self.event[WORKFLOW_RUN]["name"].as_str() {
+            // A stranger's record must not choose which comment is edited, or start a new one with each push.
+            Some(trigger) => json!(trigger),
+            None => describe_scan(record),
+        };
+        let parts = json!([variable("GITHUB_WORKFLOW"), job, scan, key]);
         let id = format!("{:.16}", sha256(&parts.to_string()));
         // Of several check runs with one name, GitHub shows only the last.
         let check_name = format!("Sealmark / {} ({id:.6})", job.as_deref().unwrap_or("scan"));
         Scope { id, check_name }
     }
+}
+
+fn describe_scan(record: &Record) -> Value {
+    // A config's servers come and go, so they count only when the command line chose them.
+    let chosen = record.shard.is_none() && (record.config_file.is_none() || !record.unselected.is_empty());
+    let servers: Vec<&str> = record.runs.iter().filter(|_| chosen).map(|run| run.name.as_str()).collect();
+    json!([record.config_file, record.shard, servers])
 }

@@ -112,7 +112,7 @@ impl<'a> Publication<'a> {
         if let Ok(commit) = &self.target.commit {
             footer.push_str(&format!(" · commit {commit}"));
         }
-        if self.job.event_name == target::WORKFLOW_RUN {
+        if self.job.event_name == job::WORKFLOW_RUN {
             footer.push_str(" · as reported by that commit's own workflow");
         }
         footer.push_str("</sub>\n");

@@ -6,9 +6,8 @@ use serde_json::Value;
 
 use super::Outcome;
 use super::api::{Api, query};
-use super::job::{Job, variable};
+use super::job::{Job, WORKFLOW_RUN, variable};
 
-pub(super) const WORKFLOW_RUN: &str = "workflow_run";
 /// Events that run a branch or tag of the repository itself.
 const BRANCH_EVENTS: [&str; 3] = ["push", "workflow_dispatch", "schedule"];
 const PERMISSION: &str = "pull-requests: write";

@@ -38,6 +38,14 @@ fn more_than_twenty_servers_go_in_several_files() {
 }
 
 #[test]
+fn past_a_thousand_servers_nothing_is_sent() {
+    let job = Job::new();
+    let step = job.publish(&record((0..1001).map(|index| sound(&format!("server-{index}")))), &ONLY_SARIF);
+    assert_has(step.note("SARIF upload skipped"), &["1,000 servers"]);
+    assert!(job.github.state().requests.is_empty());
+}
+
+#[test]
 fn a_file_that_fails_processing_is_reported() {
     let job = Job::new();
     job.github.state().processing_error = Some("commit not found");

@@ -71,3 +71,15 @@ fn a_run_for_a_push_uploads_to_its_branch() {
     let job = workflow_run("push", "acme/servers", "main", json!([]));
     assert_eq!(destinations(&job, vec![]), json!([HEAD, null, ["refs/heads/main", HEAD]]));
 }
+
+#[test]
+fn a_forks_record_cannot_start_a_second_comment() {
+    let job = workflow_run("pull_request", "stranger/servers", "main", json!([]));
+    job.github.state().pulls = vec![pull(PULL, "open", "stranger:main", HEAD)];
+    for config in ["one.yaml", "two.yaml"] {
+        let mut record = one_flawed_server();
+        record["configFile"] = config.into();
+        job.publish(&record, &["--no-upload-sarif"]);
+    }
+    assert_eq!(job.comments().len(), 1);
+}
