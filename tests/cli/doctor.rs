@@ -29,7 +29,7 @@ fn listing(config: &str) -> TempDir {
     let tools = json!([
         tool("read_file", "path", text()),
         tool("greet", "style", json!({ "type": "string", "enum": ["${HOME} {dsn}\n# x"] })),
-        tool("add", "count", json!({ "type": "integer", "minimum": 3, "maximum": 3 })),
+        tool("double", "count", json!({ "type": "integer", "minimum": 3, "maximum": 3 })),
         tool("send_mail", "body", text()),
     ]);
     project(&[("server.sh", SERVER), ("tools.json", &tools.to_string()), ("sealmark.yaml", config)])
@@ -67,7 +67,7 @@ fn doctor_shows_why_a_server_cannot_be_scanned_and_goes_on() {
 fn probes_are_added_once_and_every_line_is_kept() {
     let start = "    command: sh server.sh tools.json {sandbox}\r\n";
     let config = format!(
-        "# mine\r\nservers:\r\n  a:\r\n{start}\r\n  b: # second\r\n    probes:\r\n    - {{ tool: add, args: {{ count: 3 }} }}\r\n{start}timeout_probe_sec: 20\r\n"
+        "# mine\r\nservers:\r\n  a:\r\n{start}\r\n  b: # second\r\n    probes:\r\n    - {{ tool: double, args: {{ count: 3 }} }}\r\n{start}timeout_probe_sec: 20\r\n"
     );
     let folder = listing(&config);
     let read = || fs::read_to_string(folder.path().join("sealmark.yaml")).unwrap();
@@ -82,7 +82,7 @@ fn probes_are_added_once_and_every_line_is_kept() {
         let args = |tool: &str| {
             &servers[server]["probes"].as_array().unwrap().iter().find(|it| it["tool"] == tool).unwrap()["args"]
         };
-        assert_eq!(args("add"), &json!({ "count": 3 }));
+        assert_eq!(args("double"), &json!({ "count": 3 }));
         // What a server offers as a value must stay text.
         assert_eq!(args("greet"), &json!({ "style": "$${HOME} {{dsn}}\n# x" }));
     }
@@ -94,6 +94,6 @@ fn probes_are_added_once_and_every_line_is_kept() {
 fn probes_for_a_server_written_on_one_line_are_printed() {
     let config = "server: { command: sh server.sh tools.json }";
     let folder = listing(config);
-    assert!(printed(folder.path(), &["init", "--probes"], 0).contains("- { tool: add, args: { count: 3 } }"));
+    assert!(printed(folder.path(), &["init", "--probes"], 0).contains("- { tool: double, args: { count: 3 } }"));
     assert_eq!(fs::read_to_string(folder.path().join("sealmark.yaml")).unwrap(), config);
 }
