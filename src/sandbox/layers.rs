@@ -61,6 +61,11 @@ impl Layers {
     }
 }
 
+pub(super) fn switched_off_tier() -> SandboxTier {
+    let loss = "the sandbox is switched off, so only lasting changes in its folders are seen, and nothing is stopped";
+    SandboxTier { confined: false, observer: ObserverKind::Snapshot, unwatched: vec![loss.to_owned()] }
+}
+
 pub(super) const IN_CONTAINER: &str =
     "the server runs in a container, where its writes, connections and programs are neither seen nor stopped";
 

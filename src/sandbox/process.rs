@@ -36,7 +36,8 @@ pub(crate) struct Mark(u64);
 /// A running server and all its descendants. Dropping it kills them.
 pub(crate) struct Process {
     link: Link,
-    layers: Layers,
+    /// Unless the server is in a container.
+    tier: SandboxTier,
     in_container: AtomicBool,
     cwd: PathBuf,
     stderr: watch::Receiver<Vec<u8>>,
@@ -92,12 +93,13 @@ impl Process {
         tokio::spawn(drain(pipe::Receiver::from_owned_fd(stderr.into())?, tail));
         let (link, layers) = Link::open(&order, streams).await?;
         let in_container = AtomicBool::new(launch::starts_container(&order.program, &order.args));
-        Ok(Self { link, layers, in_container, cwd: order.cwd, stderr: stderr_tail })
+        let tier = if order.confine { layers.tier() } else { layers::switched_off_tier() };
+        Ok(Self { link, tier, in_container, cwd: order.cwd, stderr: stderr_tail })
     }
 
     /// Final once the process is sealed, which is when a script is found to have started a container.
     pub(crate) fn tier(&self) -> SandboxTier {
-        if self.in_container.load(Ordering::Relaxed) { layers::container_tier() } else { self.layers.tier() }
+        if self.in_container.load(Ordering::Relaxed) { layers::container_tier() } else { self.tier.clone() }
     }
 
     /// The folder it started in.

@@ -34,7 +34,8 @@ pub(super) struct Order {
     /// Whether the sandbox stays when the scanner dies.
     pub(super) keep: bool,
     pub(super) layers: Layers,
-    pub(super) limit_disk: bool,
+    /// Whether the server is to be confined at all, as far as `layers` and the disk limits go.
+    pub(super) confine: bool,
     /// A signal to send shortly before the kill, for a program that owns something outside its process tree.
     pub(super) farewell: Option<i32>,
     pub(super) allowed: Allowed,

@@ -11,7 +11,7 @@ use super::snapshot::FileState;
 use crate::sandbox::{Blocked, Connection, Program};
 
 /// Distinct events of one kind between two marks. A flood of one kind hides no other.
-const MAX_OF_A_KIND: usize = 5_000;
+pub(super) const MAX_OF_A_KIND: usize = 5_000;
 const MAX_BYTES: usize = 32 * 1024 * 1024;
 const MAX_REFUSALS: usize = 100;
 const MAX_WRITTEN: usize = 10_000;

@@ -70,7 +70,7 @@ impl Keeper {
         if let Some((user, group)) = order.user {
             command.uid(user).gid(group);
         }
-        if order.limit_disk {
+        if order.confine {
             watchdog::limit_file_size();
         }
 
@@ -82,7 +82,7 @@ impl Keeper {
         observer.trust_write_log(layers.seccomp);
 
         let tree = Tree::adopt(pid, layers.subreaper, |how| drop(notify(&Notice::Ended(how))));
-        if order.limit_disk {
+        if order.confine {
             watchdog::watch(order.base.clone(), Arc::clone(&tree));
         }
         Ok(Self { tree, layers, journal, observer })

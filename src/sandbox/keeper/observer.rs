@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::journal::{Event, Journal};
+use super::journal::{Event, Journal, MAX_OF_A_KIND};
 use super::noise::is_noise;
 use super::platform::FileEvents;
 use super::snapshot::{Companion, FileState, Snapshot, Suspects, Time};
@@ -87,7 +87,7 @@ impl Observer {
             }
         }
         effects.files = files.into_iter().filter_map(|(path, change)| self.reported(&path, change)).collect();
-        effects
+        shortened(effects)
     }
 
     fn reported(&self, path: &Path, change: Change) -> Option<FileEffect> {
@@ -114,6 +114,21 @@ impl Observer {
             watcher.journal.record(event);
         }
     }
+}
+
+/// A mark that spans many calls could otherwise hand the scanner the whole journal.
+fn shortened(mut effects: Effects) -> Effects {
+    fn cut<T>(list: &mut Vec<T>) -> bool {
+        list.drain(list.len().min(MAX_OF_A_KIND)..).len() > 0
+    }
+    // Caches are what goes first.
+    effects.files.sort_by_key(|file| matches!(file.zone, Zone::Home | Zone::Temp));
+    let Effects { files, connections, programs, refused, .. } = &mut effects;
+    if cut(files) | cut(connections) | cut(programs) | cut(refused) {
+        effects.gaps.push(format!("only the first {MAX_OF_A_KIND} effects of each kind are listed"));
+    }
+    effects.files.sort_by(|one, other| one.path.cmp(&other.path));
+    effects
 }
 
 fn net_change(before: Option<&FileState>, now: Option<&FileState>) -> Change {

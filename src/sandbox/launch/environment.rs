@@ -26,7 +26,7 @@ const KEPT: &[&str] = &[
 
 const CREDENTIAL_WORDS: [&str; 5] = ["TOKEN", "PASSWORD", "SECRET", "AUTH", "_KEY"];
 /// Credentials for publishing, which no launcher needs to install.
-const NEVER_KEPT: [&str; 3] = ["UV_PUBLISH_", "POETRY_PYPI_TOKEN", "CARGO_REGISTRY_TOKEN"];
+const NEVER_KEPT: [&str; 3] = ["UV_PUBLISH_*", "POETRY_PYPI_TOKEN_*", "CARGO_REGISTRY_TOKEN"];
 const LOOPBACK: &str = "localhost,127.0.0.1,::1,0.0.0.0";
 
 #[derive(Clone, Debug, Default)]
@@ -119,9 +119,9 @@ impl Environment {
 }
 
 fn is_inherited(name: &str, toolchains: &[&Toolchain]) -> bool {
-    let has_prefix = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
-    let configures_launcher = toolchains.iter().any(|used| has_prefix(used.settings)) && !has_prefix(&NEVER_KEPT);
-    configures_launcher || (KEPT.iter().any(|pattern| matches(pattern, name)) && !is_credential(name))
+    let is_among = |patterns: &[&str]| patterns.iter().any(|pattern| matches(pattern, name));
+    let configures_launcher = toolchains.iter().any(|used| is_among(used.settings)) && !is_among(&NEVER_KEPT);
+    configures_launcher || (is_among(KEPT) && !is_credential(name))
 }
 
 fn is_credential(name: &str) -> bool {

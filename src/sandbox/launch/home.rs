@@ -27,7 +27,7 @@ const INSTALLATIONS: &[(&str, &str)] = &[
     ("MISE_CONFIG_DIR", "~/.config/mise"),
     ("VOLTA_HOME", "~/.volta"),
     ("RUSTUP_HOME", "~/.rustup"),
-    ("PLAYWRIGHT_BROWSERS_PATH", "$CACHE/ms-playwright"),
+    ("PLAYWRIGHT_BROWSERS_PATH", "$OS_CACHE/ms-playwright"),
     ("PUPPETEER_CACHE_DIR", "~/.cache/puppeteer"),
     #[cfg(target_os = "linux")]
     ("PYTHONUSERBASE", "~/.local"),
@@ -126,7 +126,8 @@ fn expand(place: &str, outer: &Environment) -> Option<PathBuf> {
     let base = |variable: &str, usual: &str| outer.get(variable).map(PathBuf::from).or_else(|| under_home(usual));
     let (start, rest) = place.split_once('/')?;
     match (start, rest.strip_prefix(".config/")) {
-        ("$CACHE", _) => Some(base("XDG_CACHE_HOME", ".cache")?.join(rest)),
+        ("$OS_CACHE", _) if cfg!(target_os = "macos") => Some(under_home("Library/Caches")?.join(rest)),
+        ("$CACHE" | "$OS_CACHE", _) => Some(base("XDG_CACHE_HOME", ".cache")?.join(rest)),
         ("$DATA", _) => Some(base("XDG_DATA_HOME", ".local/share")?.join(rest)),
         (_, Some(name)) => Some(base("XDG_CONFIG_HOME", ".config")?.join(name)),
         (_, None) => under_home(rest),

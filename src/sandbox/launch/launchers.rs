@@ -7,9 +7,9 @@ use std::path::Path;
 /// A family of launchers, and what they need beyond a fresh HOME.
 pub(super) struct Toolchain {
     programs: &'static [&'static str],
-    /// Prefixes of the variables that configure it, credentials included.
+    /// The variables that configure it, credentials included. A final `*` makes a prefix.
     pub(super) settings: &'static [&'static str],
-    /// Each cache's variable, and its usual place: under `~`, or under the user's `$CACHE` or `$DATA` folder.
+    /// Each cache's variable, and its usual place: under `~`, the XDG `$CACHE` or `$DATA`, or the `$OS_CACHE`.
     pub(super) caches: &'static [(&'static str, &'static str)],
     /// Files under `~` that the fresh HOME links to.
     pub(super) files: &'static [&'static str],
@@ -24,12 +24,12 @@ const PYTHON_BUILDS: &[&str] =
     &[".venv", "build", "*.egg-info", "uv.lock", "poetry.lock", "pdm.lock", ".pdm-*", ".tmp??????"];
 const PIP_FILES: &[&str] = &[".config/pip", ".pip", ".netrc"];
 
-pub(super) const NPM: &str = "NPM_CONFIG_";
+pub(super) const NPM: &str = "NPM_CONFIG_*";
 
 pub(super) const TOOLCHAINS: &[Toolchain] = &[
     Toolchain {
         programs: &["npm", "npx", "pnpm", "pnpx", "yarn", "corepack", "bun", "bunx", "deno"],
-        settings: &[NPM, "COREPACK_"],
+        settings: &[NPM, "COREPACK_*"],
         caches: &[("NPM_CONFIG_CACHE", "~/.npm")],
         files: &[".npmrc"],
         builds: NODE_BUILDS,
@@ -41,35 +41,35 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
     },
     Toolchain {
         programs: &["pnpm", "pnpx"],
-        settings: &["PNPM_"],
-        caches: &[("NPM_CONFIG_STORE_DIR", "$DATA/pnpm/store"), ("NPM_CONFIG_CACHE_DIR", "$CACHE/pnpm")],
+        settings: &["PNPM_*"],
+        caches: &[("NPM_CONFIG_STORE_DIR", "$DATA/pnpm/store"), ("NPM_CONFIG_CACHE_DIR", "$OS_CACHE/pnpm")],
         files: &[".config/pnpm"],
         ..PLAIN
     },
     Toolchain {
         programs: &["yarn"],
-        settings: &["YARN_"],
+        settings: &["YARN_*"],
         caches: &[("YARN_GLOBAL_FOLDER", "~/.yarn/berry")],
         files: &[".yarnrc", ".yarnrc.yml"],
         builds: &[".yarn"],
     },
     Toolchain {
         programs: &["bun", "bunx"],
-        settings: &["BUN_"],
+        settings: &["BUN_*"],
         caches: &[("BUN_INSTALL_CACHE_DIR", "~/.bun/install/cache")],
         files: &[".bunfig.toml"],
         ..PLAIN
     },
     Toolchain {
         programs: &["deno"],
-        settings: &["DENO_", "JSR_"],
-        caches: &[("DENO_DIR", "$CACHE/deno")],
+        settings: &["DENO_*", "JSR_*"],
+        caches: &[("DENO_DIR", "$OS_CACHE/deno")],
         builds: &["deno.lock", "deno.*.tmp"],
         ..PLAIN
     },
     Toolchain {
         programs: &["uv", "uvx"],
-        settings: &["UV_"],
+        settings: &["UV_*"],
         caches: &[
             ("UV_CACHE_DIR", "$CACHE/uv"),
             ("UV_TOOL_DIR", "$DATA/uv/tools"),
@@ -80,16 +80,16 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
     },
     Toolchain {
         programs: &["pip", "pip3", "pipx", "poetry", "pdm", "pipenv", "hatch"],
-        settings: &["PIP_"],
-        caches: &[("PIP_CACHE_DIR", "$CACHE/pip")],
+        settings: &["PIP_*"],
+        caches: &[("PIP_CACHE_DIR", "$OS_CACHE/pip")],
         files: PIP_FILES,
         builds: PYTHON_BUILDS,
     },
-    Toolchain { programs: &["pipx"], settings: &["PIPX_"], caches: &[("PIPX_HOME", "$DATA/pipx")], ..PLAIN },
+    Toolchain { programs: &["pipx"], settings: &["PIPX_*"], caches: &[("PIPX_HOME", "$DATA/pipx")], ..PLAIN },
     Toolchain {
         programs: &["poetry"],
-        settings: &["POETRY_"],
-        caches: &[("POETRY_CACHE_DIR", "$CACHE/pypoetry")],
+        settings: &["POETRY_*"],
+        caches: &[("POETRY_CACHE_DIR", "$OS_CACHE/pypoetry")],
         files: &[".config/pypoetry"],
         ..PLAIN
     },
@@ -97,8 +97,8 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
     Toolchain { programs: &["hatch"], caches: &[("HATCH_DATA_DIR", "$DATA/hatch")], ..PLAIN },
     Toolchain {
         programs: &["cargo"],
-        settings: &["CARGO_", "RUSTFLAGS", "RUSTC"],
-        // Without a variable that is set, `CARGO_TARGET_DIR` has no usual place and is left alone.
+        settings: &["CARGO_*", "RUSTFLAGS", "RUSTC*"],
+        // `CARGO_TARGET_DIR` has no usual place, so it counts only if it is set.
         caches: &[("CARGO_HOME", "~/.cargo"), ("CARGO_TARGET_DIR", "")],
         // Cargo makes `target` under a longer, random name first.
         builds: &["target", "target??????", "Cargo.lock"],
@@ -106,14 +106,14 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
     },
     Toolchain {
         programs: &["go"],
-        settings: &["GOPROXY", "GOPRIVATE", "GONO", "GOSUMDB", "GOFLAGS", "GOTOOLCHAIN", "CGO_"],
-        caches: &[("GOCACHE", "$CACHE/go-build"), ("GOPATH", "~/go"), ("GOMODCACHE", "")],
+        settings: &["GOPROXY", "GOPRIVATE", "GONO*", "GOSUMDB", "GOFLAGS", "GOTOOLCHAIN", "CGO_*"],
+        caches: &[("GOCACHE", "$OS_CACHE/go-build"), ("GOPATH", "~/go"), ("GOMODCACHE", "")],
         files: &[".config/go/env", ".netrc"],
         ..PLAIN
     },
     Toolchain {
         programs: &["dotnet", "dnx"],
-        settings: &["DOTNET_", "NUGET_"],
+        settings: &["DOTNET_*", "NUGET_*"],
         caches: &[("NUGET_PACKAGES", "~/.nuget/packages")],
         files: &[".nuget/NuGet"],
         builds: &["bin", "obj"],
@@ -127,7 +127,20 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
     Toolchain { programs: &["mvn", "mvnw"], caches: &[("MAVEN_USER_HOME", "~/.m2")], builds: &["target"], ..PLAIN },
     Toolchain {
         programs: CONTAINER_ENGINES,
-        settings: &["DOCKER_", "CONTAINER", "PODMAN_", "COMPOSE_", "XDG_", "DBUS_", "HOME", "TMPDIR"],
+        settings: &[
+            "DOCKER_*",
+            "CONTAINER_HOST",
+            "CONTAINER_CONNECTION",
+            "CONTAINERS_*",
+            "CONTAINERD_*",
+            "PODMAN_*",
+            "COMPOSE_*",
+            "XDG_*",
+            "DBUS_*",
+            "HOME",
+            "TMPDIR",
+        ],
+        files: &[".docker"],
         ..PLAIN
     },
 ];

@@ -90,7 +90,7 @@ impl Launch {
             base: sandbox.base().to_owned(),
             keep: sandbox.is_kept(),
             layers: if confine { Layers::wanted()? } else { Layers::wanted()?.cleanup_only() },
-            limit_disk: confine,
+            confine,
             farewell: container.then_some(libc::SIGTERM),
             allowed,
         })
