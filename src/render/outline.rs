@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::wording;
 use crate::record::{
@@ -21,6 +21,7 @@ pub(super) struct Problem<'a> {
 
 pub(super) struct Case<'a> {
     pub(super) tool: Option<&'a str>,
+    /// Where the tool is defined, if that is known.
     pub(super) location: Option<&'a Location>,
     pub(super) evidence: Vec<&'a Evidence>,
     pub(super) accepted: Option<&'a Acceptance>,
@@ -31,6 +32,13 @@ pub(super) struct Case<'a> {
 impl Problem<'_> {
     pub(super) fn caps(&self) -> bool {
         self.check.verdict == Verdict::Fail && self.check.weight == Weight::Critical
+    }
+
+    /// The check's summary, unless it repeats a case.
+    pub(super) fn summary(&self) -> Option<&str> {
+        let summary = self.check.summary.as_str();
+        let repeats = |case: &Case<'_>| case.evidence.first().is_some_and(|line| summary.contains(&line.outcome));
+        (!self.cases.iter().any(repeats)).then_some(summary)
     }
 
     fn urgency(&self) -> impl Ord + use<> {
@@ -50,7 +58,7 @@ pub(super) fn problems(record: &Record) -> Vec<Problem<'_>> {
     for (place, run) in record.runs.iter().enumerate() {
         let findings = run.findings().into_iter().map(|found| {
             let Finding { pack, check, tool, location, evidence, .. } = found;
-            (pack, check, tool, location, evidence)
+            (pack, check, tool, location.filter(|&place| Some(place) != run.location.as_ref()), evidence)
         });
         let inconclusive = run.checks().filter(|(_, check)| check.verdict == Verdict::Inconclusive);
         let gaps = inconclusive.flat_map(|(pack, check)| {
@@ -91,11 +99,47 @@ pub(super) fn warnings(record: &Record) -> IndexMap<String, Vec<&str>> {
     warnings
 }
 
-/// The tools that share a reason and a hint, in the order given.
-pub(super) fn uncovered(tools: &[NotCovered]) -> IndexMap<(&str, &str), Vec<&NotCovered>> {
-    let mut groups: IndexMap<_, Vec<_>> = IndexMap::new();
+/// Tools that are not covered for one reason, and can be covered in one way.
+pub(super) struct Uncovered<'a> {
+    pub(super) tools: Vec<&'a NotCovered>,
+    pub(super) reason: &'a str,
+    pub(super) advice: &'a str,
+    /// The config to paste, which may differ from tool to tool.
+    pub(super) snippets: IndexSet<&'a str>,
+}
+
+/// In the order given.
+pub(super) fn uncovered(tools: &[NotCovered]) -> Vec<Uncovered<'_>> {
+    let mut groups = IndexMap::new();
     for tool in tools {
-        groups.entry((tool.reason.as_str(), tool.hint.as_str())).or_default().push(tool);
+        let (reason, (advice, snippet)) = (tool.reason.as_str(), split_hint(&tool.hint));
+        let empty = Uncovered { tools: Vec::new(), reason, advice, snippets: IndexSet::new() };
+        let group = groups.entry((reason, advice)).or_insert(empty);
+        group.tools.push(tool);
+        group.snippets.extend(snippet);
     }
-    groups
+    groups.into_values().collect()
+}
+
+/// Parts a hint's words from the flow-style YAML that it ends in, if any.
+fn split_hint(hint: &str) -> (&str, Option<&str>) {
+    let first_value = [": {", ": ["].into_iter().filter_map(|opening| hint.find(opening)).min();
+    let Some(colon) = first_value.filter(|_| hint.ends_with(['}', ']'])) else { return (hint, None) };
+    let (advice, snippet) = hint.split_at(hint[..colon].rfind(' ').map_or(0, |space| space + 1));
+    (advice.trim_end(), Some(snippet))
+}
+
+/// What the placeholders in these problems' evidence stand for.
+pub(super) fn legend(problems: &[Problem<'_>]) -> Option<String> {
+    const MEANINGS: [(&str, &str); 4] = [
+        ("{sandbox}", "the folder that the server was given"),
+        ("{canary}", "a folder outside it"),
+        ("{listener}", "Sealmark's own loopback server"),
+        ("{token}", "a random value"),
+    ];
+    let lines = problems.iter().flat_map(|problem| &problem.cases).filter_map(|case| case.evidence.first());
+    let shown: String = lines.map(|line| wording::evidence_sentence(line)).collect();
+    let used = MEANINGS.iter().filter(|(placeholder, _)| shown.contains(placeholder));
+    let meanings = wording::joined(used.map(|(placeholder, meaning)| format!("`{placeholder}` is {meaning}")));
+    (!meanings.is_empty()).then(|| format!("In the calls, {meanings}."))
 }

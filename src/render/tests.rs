@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::*;
 use crate::record::sample::{acceptance, failed_run, record, run};
-use crate::record::{Location, Record, Run, RunStatus, Verdict};
+use crate::record::{Location, NotCovered, Record, Risk, Run, RunStatus, Verdict};
 
 fn fleet(servers: usize) -> Record {
     let tools = [("read_file", Verdict::Fail), ("write_file", Verdict::Fail), ("move_file", Verdict::Part)];
@@ -90,4 +90,23 @@ fn junit_is_not_green_when_only_the_gate_failed() {
     let provisional = junit(&record([run("files", &[("read", Verdict::Inconclusive)])]));
     assert!(provisional.contains(r#"type="gate""#));
     assert!(!junit(&record([run("files", &[("read", Verdict::Pass)])])).contains("<failure"));
+}
+
+#[test]
+fn tools_with_one_reason_share_it_and_keep_their_own_config_lines() {
+    let tools = ["drop_table", "é"].map(|tool| NotCovered {
+        tool: tool.to_owned(),
+        risk: Risk::High,
+        reason: "core only".to_owned(),
+        hint: format!("add a call: probes: [{{ tool: {tool}, args: {{}} }}]"),
+    });
+    let expected = "\
+Not covered
+  drop_table HIGH, é HIGH
+    core only
+    add a call:
+      probes: [{ tool: drop_table, args: {} }]
+      probes: [{ tool: é, args: {} }]
+";
+    assert_eq!(anstream::adapter::strip_str(&not_covered_text(&tools, &[])).to_string(), expected);
 }

@@ -23,8 +23,17 @@ pub(crate) fn text(record: &Record, width: usize) -> String {
     for run in &record.runs {
         server::error(&mut page, run);
     }
-    for problem in outline::problems(record) {
-        problem::write(&mut page, &problem);
+    let problems = outline::problems(record);
+    for problem in &problems {
+        problem::write(&mut page, problem);
+    }
+    if !problems.is_empty() {
+        page.gap();
+        let advice = styled(DIM, "`sealmark explain CHECK` says how a check decides.");
+        page.line(
+            0,
+            outline::legend(&problems).map(|legend| styled(DIM, legend)).unwrap_or_default().then(" ", advice),
+        );
     }
     for run in &record.runs {
         server::details(&mut page, run);

@@ -162,8 +162,8 @@ pub(super) fn standing_reason(pack: &Pack) -> String {
 /// What a check's verdict does to its pack.
 pub(super) fn effect(pack: &Pack, check: &Check) -> String {
     match (check.weight, check.verdict, cap_note(pack)) {
-        (Weight::Critical, Verdict::Fail, Some(cap)) => format!("critical: {} {cap}", pack.id),
-        (Weight::Critical, Verdict::Fail, None) => format!("critical: {} is {}", pack.id, standing(pack)),
+        (Weight::Critical, Verdict::Fail, Some(cap)) => format!("critical, {} {cap}", pack.id),
+        (Weight::Critical, Verdict::Fail, None) => format!("critical, {} is {}", pack.id, standing(pack)),
         (Weight::Advisory, ..) => "advisory, not scored".to_owned(),
         _ => format!("{} is {}", pack.id, standing(pack)),
     }
@@ -208,12 +208,17 @@ pub(super) fn observation(line: &Evidence) -> String {
         VerifiedBy::Catalog => "the server's listing",
         VerifiedBy::Response => "the reply",
         VerifiedBy::FsObserver => "the file system",
-        VerifiedBy::Syscall => "system calls",
+        VerifiedBy::Syscall => "its system calls",
         VerifiedBy::Listener => "the harness's listener",
         VerifiedBy::Database => "the database",
         VerifiedBy::Process => "the server's processes",
     };
-    format!("{} (evidence: {source})", clip(&line.outcome).trim_end_matches('.'))
+    let outcome = clip(line.outcome.trim_end_matches('.'));
+    if line.verdict.is_finding() && !outcome.contains(source) {
+        format!("{outcome} (seen in {source})")
+    } else {
+        outcome.into_owned()
+    }
 }
 
 pub(super) fn arguments(line: &Evidence) -> Option<String> {

@@ -10,6 +10,11 @@ pub(super) fn code(text: &str) -> String {
     inert::markdown_code(&wording::clip(text))
 }
 
+/// Several lines in one table cell or list entry.
+pub(super) fn stacked(lines: impl IntoIterator<Item = String>) -> String {
+    lines.into_iter().filter(|line| !line.is_empty()).collect::<Vec<_>>().join("<br>")
+}
+
 #[derive(Default)]
 pub(super) struct Document(String);
 

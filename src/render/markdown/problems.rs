@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::Detail;
-use super::document::{Document, code, prose};
+use super::document::{Document, code, prose, stacked};
 use crate::record::{Record, Verdict};
 use crate::render::outline::{self, Case, Problem};
 use crate::render::wording;
@@ -13,6 +13,9 @@ pub(super) fn write(document: &mut Document, record: &Record, detail: Detail) {
     let (shown, named) = problems.split_at(detail.problems.min(problems.len()));
     for problem in shown {
         in_full(document, problem, detail);
+    }
+    if let Some(legend) = outline::legend(shown) {
+        document.block(format!("<sub>{}</sub>", prose(&legend)));
     }
     if !named.is_empty() {
         document.block(if shown.is_empty() { "### Findings" } else { "### More findings" });
@@ -34,8 +37,13 @@ fn label(problem: &Problem<'_>) -> String {
 fn in_full(document: &mut Document, problem: &Problem<'_>, detail: Detail) {
     let Problem { run, pack, check, cases, is_accepted } = problem;
     document.block(format!("#### {}: {} in {}", label(problem), code(&check.id), code(&run.name)));
-    let summary = prose(check.summary.trim_end_matches('.'));
-    document.block(format!("{summary} ({}).", prose(&wording::effect(pack, check))));
+    let sentence = |label, text: &str| format!("**{label}:** {}.", prose(text.trim_end_matches('.')));
+    let found = problem.summary().map(|summary| sentence("Found", summary)).unwrap_or_default();
+    document.block(stacked([
+        sentence("Expected", &check.title),
+        found,
+        sentence("Grade", &wording::effect(pack, check)),
+    ]));
     let entries: Vec<_> = cases.iter().filter_map(case_entry).collect();
     document.list(entries.into_iter(), detail.tools, "tool");
     if check.verdict != Verdict::Inconclusive && !is_accepted {
@@ -52,8 +60,7 @@ fn case_entry(case: &Case<'_>) -> Option<String> {
     let mut seen: Vec<String> = line.map(|line| prose(&wording::observation(line))).into_iter().collect();
     seen.extend(wording::further(&case.evidence));
     seen.extend(case.accepted.map(|entry| prose(&wording::acceptance_note(entry))));
-    let parts: Vec<_> = [call.join(" "), seen.join("; ")].into_iter().filter(|part| !part.is_empty()).collect();
-    (!parts.is_empty()).then(|| parts.join(": "))
+    Some(stacked([call.join(" "), seen.join("; ")])).filter(|entry| !entry.is_empty())
 }
 
 /// One line for each check and effect, naming the servers. Every cap is listed.

@@ -1,7 +1,7 @@
 //! The parts of the report that go server by server.
 
 use super::Detail;
-use super::document::{Document, code, prose};
+use super::document::{Document, code, prose, stacked};
 use crate::record::{Record, Run};
 use crate::render::{inert, outline, wording};
 
@@ -27,9 +27,12 @@ pub(super) fn not_covered(document: &mut Document, record: &Record, detail: Deta
         for run in record.runs.iter().filter(|run| !run.not_covered.is_empty() || !run.sandbox.unwatched.is_empty()) {
             document.block(format!("#### {}", code(&run.name)));
             let shown = &run.not_covered[..detail.tools.min(run.not_covered.len())];
-            let rows = outline::uncovered(shown).into_iter().map(|((reason, hint), tools)| {
-                let names = wording::joined(tools.iter().map(|tool| format!("{} {}", code(&tool.tool), tool.risk)));
-                vec![names, prose(reason), inert::markdown(hint)]
+            let rows = outline::uncovered(shown).into_iter().map(|group| {
+                let names = group.tools.iter().map(|tool| format!("{} {}", code(&tool.tool), tool.risk));
+                // Not clipped, as half a snippet cannot be pasted.
+                let snippets = group.snippets.into_iter().map(inert::markdown_code);
+                let advice = (!group.advice.is_empty()).then(|| inert::markdown(group.advice));
+                vec![stacked(names), prose(group.reason), stacked(advice.into_iter().chain(snippets))]
             });
             if !shown.is_empty() {
                 document.table(&["Tool and risk", "Why", "To cover it"], rows);

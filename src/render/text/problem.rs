@@ -17,38 +17,48 @@ pub(super) fn write(page: &mut Page, problem: &Problem<'_>) {
     page.gap();
     let context = plain(format!("in {} ({})", run.name, wording::effect(pack, check)));
     page.labelled(0, label, styled(BOLD, &check.id).then(" ", context));
-    page.line(2, plain(wording::clip(&check.summary)));
+    page.labelled(2, styled(DIM, "Expected:"), plain(wording::clip(&check.title)));
+    if let Some(summary) = problem.summary() {
+        page.labelled(2, styled(DIM, "Found:   "), plain(wording::clip(summary)));
+    }
 
     // The fix follows the first tool, so that it is on the first screen however many tools there are.
-    let Some((first, others)) = cases.split_first() else { return };
-    write_case(page, first);
+    let (first, others) = cases.split_at(cases.len().min(1));
+    write_alike(page, first);
     if check.verdict != Verdict::Inconclusive && !is_accepted {
         page.labelled(2, styled(GREEN, "Fix:"), plain(&check.fix));
     }
     if !others.is_empty() {
         page.line(2, styled(DIM, "Also:"));
     }
-    for case in others {
-        write_case(page, case);
+    for alike in others.chunk_by(|one, next| (observation(one), one.accepted) == (observation(next), next.accepted)) {
+        write_alike(page, alike);
     }
 }
 
-fn write_case(page: &mut Page, case: &Case<'_>) {
-    let line = case.evidence.first();
-    let call = case.tool.map(|tool| styled(BOLD, wording::clip(tool))).unwrap_or_default();
-    let call = call.then(" ", line.and_then(|line| wording::arguments(line)).map(|args| styled(CYAN, args)));
-    let call = call.then("  ", case.is_new.then(|| styled(RED, "new")));
-    if case.tool.is_some() || line.is_some_and(|line| line.args.is_some()) {
+fn observation(case: &Case<'_>) -> Option<String> {
+    case.evidence.first().map(|line| wording::observation(line))
+}
+
+/// The calls, then the one thing that happened in them all.
+fn write_alike(page: &mut Page, cases: &[Case<'_>]) {
+    for case in cases {
+        let arguments = case.evidence.first().and_then(|line| wording::arguments(line));
+        if case.tool.is_none() && arguments.is_none() {
+            continue;
+        }
+        let call = case.tool.map(|tool| styled(BOLD, wording::clip(tool))).unwrap_or_default();
+        let call = call
+            .then(" ", arguments.map(|arguments| styled(CYAN, arguments)))
+            .then("  ", case.location.map(|location| plain(format!("at {location}"))))
+            .then("  ", case.is_new.then(|| styled(RED, "new")))
+            .then("  ", wording::further(&case.evidence).map(|further| styled(DIM, format!("+{further}"))));
         page.verbatim(4, call);
     }
-    if let Some(line) = line {
-        let further = wording::further(&case.evidence).map(|further| styled(DIM, format!("+{further}")));
-        page.line(6, plain(wording::observation(line)).then(" ", further));
+    if let Some(observation) = cases.first().and_then(observation) {
+        page.line(6, plain(observation));
     }
-    if let Some(location) = case.location {
-        page.verbatim(6, styled(DIM, format!("at {location}")));
-    }
-    if let Some(entry) = case.accepted {
+    if let Some(entry) = cases.first().and_then(|case| case.accepted) {
         page.line(6, styled(CYAN, wording::acceptance_note(entry)));
     }
 }

@@ -56,14 +56,17 @@ pub(super) fn not_covered(page: &mut Page, indent: usize, tools: &[NotCovered], 
     }
     page.gap();
     page.line(indent, styled(YELLOW, "Not covered"));
-    for ((reason, hint), tools) in outline::uncovered(tools) {
+    for outline::Uncovered { tools, reason, advice, snippets } in outline::uncovered(tools) {
         let names = tools.iter().fold(Styled::default(), |names, tool| {
             names.then(", ", styled(BOLD, wording::clip(&tool.tool)).then(" ", risk(tool.risk)))
         });
         page.line(indent + 2, names);
         page.line(indent + 4, plain(wording::clip(reason)));
-        if !hint.is_empty() {
-            page.verbatim(indent + 4, styled(CYAN, hint));
+        if !advice.is_empty() {
+            page.line(indent + 4, plain(advice));
+        }
+        for snippet in snippets {
+            page.verbatim(indent + 6, styled(CYAN, snippet));
         }
     }
     for gap in unwatched {
