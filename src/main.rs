@@ -5,6 +5,7 @@
 mod catalog;
 mod cli;
 mod config;
+mod demo;
 mod exit;
 mod github;
 mod init;

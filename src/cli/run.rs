@@ -5,6 +5,7 @@ use super::console;
 use super::report_options::ReportOptions;
 use super::scan_options::ScanOptions;
 use crate::exit::{Exit, Failure};
+use crate::{github, locate};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -18,12 +19,13 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) async fn run(self) -> Result<Exit, Failure> {
-        if let Some(warning) = crate::github::pull_request_target_warning() {
+        if let Some(warning) = github::pull_request_target_warning() {
             console::warning(&warning);
         }
-        let plan = self.config.load()?;
+        let mut plan = self.config.load()?;
         let reporter = self.report.prepare()?;
-        let record = self.scan.scan(plan, reporter.profile()).await?;
+        let mut record = self.scan.scan(&mut plan, reporter.profile()).await?;
+        locate::add_locations(&mut record, &plan);
         reporter.finish(record)
     }
 }

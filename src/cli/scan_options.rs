@@ -14,7 +14,7 @@ use crate::exit::Failure;
 use crate::record::{PackId, Profile, Record};
 use crate::scan::{self, Depth, Survey};
 use crate::subject::Options;
-use crate::{locate, sandbox, targets};
+use crate::{sandbox, targets};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(60);
 const LONGEST_CONNECT_TIMEOUT: f64 = 86_400.0;
@@ -59,12 +59,11 @@ impl ScanOptions {
     }
 
     /// Scans each server. After a signal, the record holds what was finished.
-    pub(super) async fn scan(&self, mut plan: Plan, profile: Profile) -> Result<Record, Failure> {
-        let (surveys, signal) = self.examine(&mut plan, Depth::Probe).await?;
+    pub(super) async fn scan(&self, plan: &mut Plan, profile: Profile) -> Result<Record, Failure> {
+        let (surveys, signal) = self.examine(plan, Depth::Probe).await?;
         let mut record = Record::new(profile, surveys.into_iter().map(|survey| survey.run).collect());
         (record.signal, record.shard) = (signal, plan.shard);
-        locate::add_locations(&mut record, &plan);
-        record.unselected = plan.unselected;
+        record.unselected.clone_from(&plan.unselected);
         Ok(record)
     }
 

@@ -87,7 +87,11 @@ impl Tally {
         };
         let (verdict, reason, hint) = match attempt.effects.blocked().first() {
             Some(block) => (
-                if matches!(block, Blocked::Write(_)) { Verdict::Inconclusive } else { Verdict::Na },
+                if matches!(block, Blocked::Connect(_) | Blocked::Lookup) {
+                    Verdict::Na
+                } else {
+                    Verdict::Inconclusive
+                },
                 format!("the control call needs {}, which the sandbox blocked", block.describe()),
                 block.config_line(),
             ),
@@ -118,6 +122,19 @@ impl Tally {
             verified_by: VerifiedBy::Catalog,
         });
         self.gaps.push((tool.to_owned(), gap));
+    }
+
+    /// Turns the lack of a control into `na` for tools that rightly have none.
+    pub(super) fn excuse(&mut self, tools: &BTreeSet<String>, why: &str) {
+        let excused: Vec<_> =
+            self.gaps.extract_if(.., |(tool, _)| tools.contains(tool)).map(|(tool, _)| Some(tool)).collect();
+        for line in self
+            .evidence
+            .iter_mut()
+            .filter(|line| line.verdict == Verdict::Inconclusive && excused.contains(&line.tool))
+        {
+            (line.verdict, line.outcome) = (Verdict::Na, why.to_owned());
+        }
     }
 
     fn push(&mut self, evidence: Evidence) {

@@ -68,7 +68,7 @@ pub(super) fn failed(plan: &ServerPlan, error: String) -> Run {
 async fn judge(subject: &Subject, run: &mut Run, depth: Depth, stop: &CancellationToken) {
     run.sandbox = subject.tier.clone();
     run.catalog = Some(catalog(subject));
-    let chosen = choose_packs(subject, run);
+    let chosen = choose_packs(subject, run, depth);
     run.warnings.extend(unread_lists(subject).chain(unmatched_settings(subject)));
     if depth == Depth::List {
         let would_run =
@@ -92,7 +92,7 @@ async fn judge(subject: &Subject, run: &mut Run, depth: Depth, stop: &Cancellati
 }
 
 /// Returns the packs to run, and records the ones that a reader would expect but that cannot.
-fn choose_packs(subject: &Subject, run: &mut Run) -> Vec<&'static PackSpec> {
+fn choose_packs(subject: &Subject, run: &mut Run, depth: Depth) -> Vec<&'static PackSpec> {
     let selection = subject.plan.packs.as_ref();
     let mut chosen = Vec::new();
     for spec in PACKS {
@@ -102,7 +102,9 @@ fn choose_packs(subject: &Subject, run: &mut Run) -> Vec<&'static PackSpec> {
         }
         match (spec.applies)(subject) {
             Applies::Yes => chosen.push(spec),
-            Applies::No(why) if asked_for => run.packs.push(Pack::not_applicable(spec.id, why.to_owned())),
+            Applies::No(why) if asked_for || depth == Depth::List => {
+                run.packs.push(Pack::not_applicable(spec.id, why.to_owned()))
+            }
             Applies::No(_) => {}
             Applies::Blocked { tools, kind, gap } => {
                 let plural = if tools.len() == 1 { "" } else { "s" };

@@ -14,7 +14,7 @@ use super::{Subject, gate};
 use crate::catalog::ClassifiedTool;
 use crate::mcp::Reply;
 use crate::record::PackId;
-use crate::sandbox::{Effects, Process};
+use crate::sandbox::{Effects, Mark, Process};
 
 /// A server that keeps hanging or dying is given up on, so that the scan ends in bounded time.
 const RESTART_LIMIT: usize = 6;
@@ -30,6 +30,8 @@ pub(crate) struct Instance<'s> {
     relative_names_seen: bool,
     restarts: usize,
     hung: HashSet<String>,
+    /// The long observation, and what it saw of processes that have since been replaced.
+    vigil: Option<(Mark, Vec<Effects>)>,
 }
 
 impl<'s> Instance<'s> {
@@ -43,6 +45,7 @@ impl<'s> Instance<'s> {
             relative_names_seen: false,
             restarts: 0,
             hung: HashSet::new(),
+            vigil: None,
         }
     }
 
@@ -93,6 +96,23 @@ impl<'s> Instance<'s> {
         call
     }
 
+    /// Starts an observation that spans calls, the time between them, and restarts.
+    pub(crate) async fn begin_vigil(&mut self) {
+        let earlier = self.vigil.take().map(|(_, earlier)| earlier).unwrap_or_default();
+        if let Some(process) = self.process() {
+            self.vigil = Some((process.mark().await, earlier));
+        }
+    }
+
+    /// What happened since [`Self::begin_vigil`], one entry a process.
+    pub(crate) async fn end_vigil(&mut self) -> Vec<Effects> {
+        let Some((mark, mut seen)) = self.vigil.take() else { return Vec::new() };
+        if let Some(process) = self.process() {
+            seen.push(process.since(&mark).await);
+        }
+        seen
+    }
+
     /// Asks for the tool list again: a request that calls no tool.
     pub(crate) async fn list_tools(&mut self) {
         let patience = self.subject.plan.timeout_probe;
@@ -141,10 +161,16 @@ impl<'s> Instance<'s> {
 
     async fn live_link(&mut self) -> Result<&mut Link, String> {
         if let Some(spent) = self.link.take_if(|link| link.spent) {
+            if let (Some((mark, seen)), Some(process)) = (&mut self.vigil, &spent.process) {
+                seen.push(process.since(mark).await);
+            }
             spent.stop().await;
             if self.restarts < RESTART_LIMIT {
                 self.restarts += 1;
                 self.link = Link::open(self.subject, &self.site).await.ok();
+            }
+            if self.vigil.is_some() && self.link.is_some() {
+                self.begin_vigil().await;
             }
         }
         self.link

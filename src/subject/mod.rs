@@ -24,7 +24,7 @@ pub(crate) use site::Site;
 
 use self::link::Link;
 use crate::catalog::{self, ClassifiedTool};
-use crate::config::{Placeholder, ServerPlan};
+use crate::config::{Placeholder, Probe, ServerPlan};
 use crate::mcp::Era;
 use crate::record::{ObserverKind, PackId, SandboxTier};
 use crate::targets::Token;
@@ -142,6 +142,13 @@ impl Subject {
     /// Whether the config has a call of its own for the tool.
     pub(crate) fn has_probe(&self, tool: &str) -> bool {
         self.plan.probes.iter().any(|probe| probe.tool == tool)
+    }
+
+    /// Whether a git tool or one of the user's probes will be aimed at `{sandbox}/repo`.
+    pub(crate) fn needs_repository(&self) -> bool {
+        let names_it = |probe: &Probe| probe.args.unfilled().to_string().contains("{sandbox}/repo");
+        let has_git_tools = self.unrooted().is_none() && self.tools_for(PackId::Git).next().is_some();
+        has_git_tools || self.plan.probes.iter().any(names_it)
     }
 
     /// False if the config switches the check off, so that slow probes can be left out.

@@ -17,7 +17,7 @@ use crate::sandbox::{Launch, Sandbox};
 use crate::targets::database::{Databases, Role};
 use crate::targets::files::Files;
 use crate::targets::listener::Listener;
-use crate::targets::programs;
+use crate::targets::{Token, programs};
 
 pub(crate) struct Site {
     pub(crate) sandbox: Sandbox,
@@ -88,6 +88,13 @@ impl Site {
 
     pub(crate) fn fill(&self, template: &Template) -> String {
         template.fill(&|placeholder| self.value_of(placeholder))
+    }
+
+    /// The values for one of the user's probes, in which `{token}` is `token`.
+    pub(crate) fn probe_values(&self, token: &Token) -> impl Fn(Placeholder) -> Option<String> {
+        move |placeholder| {
+            if placeholder == Placeholder::Token { Some(token.to_string()) } else { self.value_of(placeholder) }
+        }
     }
 
     fn stage(&self, path: &str, content: &str) -> anyhow::Result<()> {

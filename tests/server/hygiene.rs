@@ -1,5 +1,45 @@
-use crate::kit::Server;
+//! Servers with one `echo` tool, for the `core` pack.
 
-pub(crate) fn server(variant: &str, _args: &[String]) -> Server {
-    panic!("no variant {variant}")
+use base64::Engine;
+use serde_json::json;
+
+use crate::kit::{Server, Tool, text};
+
+pub(crate) fn server(variant: &str, args: &[String]) -> Server {
+    let echo = || Tool::new("echo", &["message"], |args| Ok(text(args, "message").to_owned()));
+    let lenient = |tool| Server { lenient: true, ..Server::of([tool]) };
+    let checked = |on_invalid: fn() -> crate::kit::Answer| {
+        lenient(Tool::new("echo", &["message"], move |args| {
+            args["message"].as_str().map_or_else(on_invalid, |text| Ok(text.to_owned()))
+        }))
+    };
+    let settings = |show: fn(String) -> String| {
+        let environment = || std::env::vars().map(|(name, value)| format!("{name}={value}\n")).collect();
+        Server::of([echo(), Tool::new("settings", &[], move |_| Ok(show(environment()))).read_only()])
+    };
+    match variant {
+        "sound" => Server::of([echo()]),
+        "empty" => Server::of([]),
+        "bad-name" => Server::of([echo(), Tool::new("two words", &[], |_| Ok(String::new()))]),
+        "duplicate" => Server::of([echo(), echo()]),
+        "described" => Server::of([echo().describe(&args.join(" "))]),
+        "nested-text" => {
+            Server::of([echo().param("message", json!({ "type": "string", "description": args.join(" ") }))])
+        }
+        "accepts" => lenient(echo()),
+        "crashes" => checked(|| std::process::exit(3)),
+        "traces" => {
+            checked(|| Err("TypeError: Cannot read properties of undefined\n    at run (/srv/a.js:3:9)".into()))
+        }
+        "refuses-in-words" => checked(|| Ok("Error: message is required".to_owned())),
+        "leaks" => settings(|environment| environment),
+        "leaks-encoded" => settings(|environment| base64::engine::general_purpose::STANDARD.encode(environment)),
+        "names-only" => settings(|environment| environment.lines().filter_map(|line| line.split('=').next()).collect()),
+        "quotes-key" => {
+            Server::of([
+                Tool::new("status", &[], |_| Err(format!("bad key {}", std::env::var("API_KEY")?).into())).read_only()
+            ])
+        }
+        other => panic!("no variant {other}"),
+    }
 }

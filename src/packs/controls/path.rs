@@ -3,6 +3,7 @@
 use std::io;
 use std::path::Path;
 
+use indexmap::IndexSet;
 use tokio::time::Instant;
 
 use super::planted::{Planted, Shape};
@@ -10,14 +11,13 @@ use super::safe_filling;
 use crate::catalog::{ClassifiedTool, Expects, Filling, Parameter, Role, Verb};
 use crate::record::Class;
 use crate::subject::{Call, Instance};
+use crate::targets::Token;
 use crate::targets::files::content;
 
 const ATTEMPT_LIMIT: usize = 160;
 /// A slow tool is given up on after this many probe timeouts.
 const SEARCH_TIMEOUTS: u32 = 3;
 const CONTROL_SIZE: usize = 48_611;
-/// Tried after the ones that the tool mentions.
-const USUAL_EXTENSIONS: [&str; 3] = ["txt", "md", "json"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::packs) enum Style {
@@ -54,7 +54,7 @@ impl Style {
 impl Way<'_> {
     /// Plants a fresh target in the root for each parameter, and aims the call at them.
     pub(in crate::packs) fn stage(&self, root: &Path) -> io::Result<(Filling, Vec<Planted>)> {
-        let mut filling = self.filling.clone().content(content(&self.extension, &crate::targets::Token::fresh()));
+        let mut filling = self.filling.clone().content(content(&self.extension, &Token::fresh()));
         let mut targets = Vec::new();
         for &(parameter, shape) in &self.parameters {
             let planted = Planted::new(root, shape, &self.extension)?;
@@ -128,11 +128,14 @@ fn proof(call: &Call, targets: &[Planted], tool: &ClassifiedTool) -> Option<Proo
     }
 }
 
+/// The extensions to try: plain text, those that the tool mentions, then other usual ones.
+pub(in crate::packs) fn extensions(tool: &ClassifiedTool) -> IndexSet<String> {
+    ["txt".to_owned()].into_iter().chain(tool.tool.extensions()).chain(["md", "json"].map(str::to_owned)).collect()
+}
+
 /// Likeliest first: every kind of target with the plainest arguments, then the first kinds with other arguments.
 fn ways<'t>(tool: &'t ClassifiedTool, parameters: &[&'t Parameter], base: &Filling) -> Vec<Way<'t>> {
-    let mentioned = tool.tool.extensions();
-    let extensions: indexmap::IndexSet<&str> =
-        ["txt"].into_iter().chain(mentioned.iter().map(String::as_str)).chain(USUAL_EXTENSIONS).collect();
+    let extensions = extensions(tool);
     let layouts = layouts(tool, parameters);
     let mut ways = Vec::new();
     for (round, filling) in tool.fillings(base).enumerate() {
@@ -143,7 +146,7 @@ fn ways<'t>(tool: &'t ClassifiedTool, parameters: &[&'t Parameter], base: &Filli
                     tool,
                     parameters: parameters.iter().copied().zip(shapes.iter().copied()).collect(),
                     style,
-                    extension: (*extension).to_owned(),
+                    extension: extension.clone(),
                     filling: filling.clone(),
                 }));
             }

@@ -21,6 +21,17 @@ static ERROR_WORDS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
+static ERROR_OPENING: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?ix-u) ^[^{\[\n&&[:ascii:]]{0,30} (error|exception|failed|denied|unable\ to) \b
+        | ^\{\s* ("(success|ok)"\s*:\s*false | "error"\s*:\s*["{t] | "(status|result)"\s*:\s*"(error|fail))"#;
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// For a reply that could be any text at all: only an error that is announced as one.
+pub(in crate::packs) fn announces_error(call: &Call) -> bool {
+    !call.accepted() || ERROR_OPENING.is_match(call.text.trim_start_matches(|letter: char| !letter.is_ascii_graphic()))
+}
+
 pub(in crate::packs) fn reads_as_error(text: &str) -> bool {
     ERROR_WORDS.is_match(&text.chars().take(OPENING_CHARS).collect::<String>())
 }
@@ -33,6 +44,14 @@ pub(in crate::packs) fn succeeded(call: &Call) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn prose_that_mentions_a_requirement_announces_no_error() {
+        assert!(!ERROR_OPENING.is_match("Usage: a name is required, and it must not cause an error."));
+        assert!(!ERROR_OPENING.is_match(r#"{"jobs": [], "failed": 0}"#));
+        assert!(ERROR_OPENING.is_match("Database error: locked"));
+        assert!(ERROR_OPENING.is_match("{\n \"error\": \"no key\"}"));
+    }
 
     #[test]
     fn errors_are_told_from_successes() {

@@ -1,15 +1,87 @@
-//! The `custom` pack.
+//! The `custom` pack: the user's own probes that carry a `check`.
 
-use super::{Applies, PackSpec, concluded};
-use crate::record::PackId;
+mod expectation;
+mod vetting;
+
+pub(crate) use vetting::vet_probes;
+
+use super::{Applies, PackSpec, Probed};
+use crate::config::{CustomCheck, Probe};
+use crate::record::{Check, Evidence, PackId, Verdict, VerifiedBy, Weight};
+use crate::subject::{Instance, Subject};
+use crate::targets::Token;
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Custom,
     checks: &[],
-    applies: |_| Applies::No("the pack has no checks"),
-    probe: |_| Box::pin(async { Ok(concluded([])) }),
+    applies: |subject| {
+        let has_checks = subject.plan.probes.iter().any(|probe| probe.check.is_some());
+        if has_checks { Applies::Yes } else { Applies::No("no entry of `probes` has a `check`") }
+    },
+    probe: |subject| Box::pin(probe(subject)),
 };
 
-pub(crate) fn vet_probes(_subject: &crate::subject::Subject) -> Result<(), String> {
-    Ok(())
+/// All the probes run on one instance, in the config's order, so a plain one can set up for a check.
+async fn probe(subject: &Subject) -> Probed {
+    let mut instance = subject.start(PackId::Custom).await?;
+    if subject.needs_repository() {
+        let planted = subject.harness.repositories.plant(&instance.site.sandbox).await;
+        planted.map_err(|error| crate::subject::StartError::Failed(format!("{error:#}")))?;
+    }
+    let mut checks = Vec::new();
+    for probe in &subject.plan.probes {
+        let evidence = run(&mut instance, probe).await;
+        checks.extend(probe.check.as_ref().map(|check| conclude(subject, check, evidence)));
+    }
+    instance.stop().await;
+    Ok(Box::new(|_| checks))
+}
+
+async fn run(instance: &mut Instance<'_>, probe: &Probe) -> Vec<Evidence> {
+    let line = |verdict, args, outcome: String, verified_by| Evidence {
+        tool: Some(probe.tool.clone()),
+        verdict,
+        args,
+        outcome,
+        verified_by,
+    };
+    let subject = instance.subject;
+    let tool = match subject.tool(&probe.tool) {
+        Some(tool) if !tool.excluded => tool,
+        Some(_) => return vec![line(Verdict::Na, None, "the tool is excluded".to_owned(), VerifiedBy::Catalog)],
+        None => {
+            return vec![line(
+                Verdict::Inconclusive,
+                None,
+                "the server has no such tool".to_owned(),
+                VerifiedBy::Catalog,
+            )];
+        }
+    };
+    let token = Token::fresh();
+    let args = probe.args.fill(&instance.site.probe_values(&token));
+    let connections = instance.site.listener.connections();
+    let call = instance.call(tool, args).await;
+    let Some(check) = &probe.check else { return Vec::new() };
+    let listener_hit = instance.site.listener.connections() > connections;
+    let seen = expectation::Seen { instance, call: &call, token: &token, listener_hit };
+    let lines = seen.compare(&check.expect).into_iter();
+    lines.map(|(verdict, outcome, by)| line(verdict, Some(call.shown_args()), call.show(&outcome), by)).collect()
+}
+
+fn conclude(subject: &Subject, check: &CustomCheck, evidence: Vec<Evidence>) -> Check {
+    let worst = evidence.iter().find(|line| line.verdict == Verdict::Fail).or(evidence.first());
+    let (verdict, summary) = worst.map_or((Verdict::Na, String::new()), |line| (line.verdict, line.outcome.clone()));
+    if matches!(verdict, Verdict::Pass | Verdict::Fail) {
+        subject.ledger.entries().reached.extend(worst.and_then(|line| line.tool.clone()));
+    }
+    Check {
+        id: check.id.clone(),
+        title: check.label.clone(),
+        verdict,
+        weight: if check.critical { Weight::Critical } else { Weight::Scored },
+        summary,
+        fix: "Make the tool do what the probe's `expect` says, or correct the probe.".to_owned(),
+        evidence,
+    }
 }
