@@ -98,6 +98,9 @@ fn choose_packs(subject: &Subject, run: &mut Run, depth: Depth) -> Vec<&'static 
     for spec in PACKS {
         let asked_for = selection.is_some_and(|packs| packs.contains(&spec.id));
         if selection.is_some() && !asked_for && spec.id != PackId::Core {
+            if depth == Depth::List {
+                run.packs.push(Pack::not_applicable(spec.id, "left out by --pack or `packs`".to_owned()));
+            }
             continue;
         }
         match (spec.applies)(subject) {
