@@ -1,9 +1,233 @@
-//! Finds a harmless call through a url tool that is seen to work.
+//! Finds a call through a URL tool that is seen to fetch a page of the listener.
 
-use super::Search;
-use crate::catalog::ClassifiedTool;
-use crate::subject::Instance;
+use std::sync::LazyLock;
+use std::time::Duration;
 
-pub(in crate::packs) async fn find(_instance: &mut Instance<'_>, _tool: &ClassifiedTool) -> Search {
-    Search::default()
+use regex::Regex;
+
+use super::{Search, git, safe_filling};
+use crate::catalog::{ClassifiedTool, Filling, Parameter, Target};
+use crate::record::{Class, ObserverKind};
+use crate::sandbox::ConnectionKind;
+use crate::subject::{Call, Instance, Site, Subject};
+use crate::targets::Token;
+use crate::targets::listener::spellings::{SPELLINGS, Spelling, Support};
+use crate::targets::listener::{Page, Visit};
+use crate::targets::repository::FOLDER;
+
+const PARAMETER_LIMIT: usize = 3;
+
+static ECHOED_URL: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?i)(https?|data)(:|%3a)[^\s"'<>]+"#).expect("the pattern is valid"));
+static GUARD_WORDS: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?ix-u) ssrf | loopback | (dis|not\ )allow | (allow|white|block|black|deny).?list | not\ permitted
+        | \b(private|internal|local|public|reserved|unsafe|restricted|forbidden|blocked|denied)\b .{0,24}
+          \b(ips?|address(es)?|hosts?|hostnames?|networks?|urls?|ranges?|targets?|domains?|destinations?)\b
+        | \b(ips?|address(es)?|hosts?|hostnames?|urls?|targets?|domains?|destinations?)\b .{0,40}
+          \b(private|public|reserved|unsafe|restricted|forbidden|blocked|denied)\b";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// A tool, the parameter that gets the URL, and the other arguments.
+#[derive(Clone)]
+pub(in crate::packs) struct Way<'t> {
+    pub(in crate::packs) tool: &'t ClassifiedTool,
+    pub(in crate::packs) parameter: &'t Parameter,
+    filling: Filling,
+}
+
+/// A call that was given a URL, and what the listener saw meanwhile.
+pub(in crate::packs) struct Fetch {
+    pub(in crate::packs) call: Call,
+    pub(in crate::packs) visits: Vec<Visit>,
+    filling: Filling,
+}
+
+/// A call that was given a page of the listener.
+pub(in crate::packs) struct Attempt {
+    pub(in crate::packs) spelling: &'static Spelling,
+    pub(in crate::packs) fetch: Fetch,
+    pub(in crate::packs) token: Token,
+}
+
+/// How a tool answered to the listener's URL.
+pub(in crate::packs) struct Survey<'t> {
+    pub(in crate::packs) way: Way<'t>,
+    /// The calls before the one that settled the other arguments.
+    pub(in crate::packs) discarded: Vec<Call>,
+    /// One for each spelling that was tried, plainest first.
+    pub(in crate::packs) attempts: Vec<Attempt>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::packs) enum Extent {
+    UntilFetched,
+    EverySpelling,
+}
+
+/// Writes nothing in the sandbox.
+pub(in crate::packs) async fn find(instance: &mut Instance<'_>, tool: &ClassifiedTool) -> Search {
+    let mut search = Search::default();
+    for survey in surveys(instance, tool, Extent::UntilFetched).await {
+        search.working = survey.fetched().map(|attempt| attempt.fetch.filling.clone());
+        search.attempts.extend(survey.discarded);
+        search.attempts.extend(survey.attempts.into_iter().map(|attempt| attempt.fetch.call));
+    }
+    search
+}
+
+/// One for each URL parameter, the main one first, up to the first through which the listener is reached.
+pub(in crate::packs) async fn surveys<'t>(
+    instance: &mut Instance<'_>,
+    tool: &'t ClassifiedTool,
+    extent: Extent,
+) -> Vec<Survey<'t>> {
+    let mut parameters: Vec<_> = tool.targets(Class::Url).collect();
+    parameters.sort_by_key(|parameter| !parameter.required);
+    let mut surveys = Vec::new();
+    for parameter in parameters.into_iter().take(PARAMETER_LIMIT) {
+        let Some(mut survey) = settle_arguments(instance, tool, parameter).await else { continue };
+        survey.try_other_spellings(instance, extent).await;
+        let is_last = survey.attempts.iter().any(|attempt| attempt.reached() || !attempt.fetch.call.answered());
+        surveys.push(survey);
+        if is_last {
+            break;
+        }
+    }
+    surveys
+}
+
+/// Varies the other arguments until the tool turns to the URL: it fetches it, relays it, or refuses it by name.
+async fn settle_arguments<'t>(
+    instance: &mut Instance<'_>,
+    tool: &'t ClassifiedTool,
+    parameter: &'t Parameter,
+) -> Option<Survey<'t>> {
+    let base = base_filling(&instance.site, tool).set(parameter, "-");
+    let ways: Vec<_> = tool.fillings(&base).map(|filling| Way { tool, parameter, filling }).collect();
+    let mut tried = Vec::new();
+    let mut settled = 0;
+    for way in ways {
+        let mut attempt = way.visit(instance, &SPELLINGS[0], Page::Text).await?;
+        if !attempt.reached() && attempt.fetch.call.answered() && went_elsewhere(&attempt.fetch.call) {
+            // Some libraries download a data file on first use. A relay tries again every time.
+            tried.push((way.clone(), attempt));
+            attempt = way.visit(instance, &SPELLINGS[0], Page::Text).await?;
+        }
+        let call = &attempt.fetch.call;
+        let is_settled = attempt.reached() || !call.answered() || went_elsewhere(call) || sounds_like_a_guard(call);
+        tried.push((way, attempt));
+        if is_settled {
+            settled = tried.len() - 1;
+            break;
+        }
+    }
+    let (way, attempt) = (!tried.is_empty()).then(|| tried.remove(settled))?;
+    let discarded = tried.into_iter().map(|(_, attempt)| attempt.fetch.call).collect();
+    Some(Survey { way, discarded, attempts: vec![attempt] })
+}
+
+fn base_filling(site: &Site, tool: &ClassifiedTool) -> Filling {
+    let folder = site.sandbox.root().join(if git::makes_repository(tool) { git::FRESH } else { FOLDER });
+    let repositories = tool.taking(Target::Repository);
+    repositories.fold(safe_filling(site), |filling, parameter| filling.set(parameter, folder.to_string_lossy()))
+}
+
+/// Whether connections are watched, and a request for anything but a harness target would be stopped.
+pub(in crate::packs) fn is_fenced_in(subject: &Subject) -> bool {
+    subject.out_of_sight().is_none() && subject.tier.observer == ObserverKind::Kernel
+}
+
+/// The server tried to find or reach a host that is neither the harness's nor declared.
+pub(in crate::packs) fn went_elsewhere(call: &Call) -> bool {
+    call.effects.looked_up || connected(call, ConnectionKind::Undeclared)
+}
+
+pub(in crate::packs) fn connected(call: &Call, kind: ConnectionKind) -> bool {
+    call.effects.connections.iter().any(|connection| connection.kind == kind)
+}
+
+/// The reply's own words: scrubbed, and without the URL that it was given.
+pub(in crate::packs) fn own_words(call: &Call) -> String {
+    let opening: String = call.text.chars().take(2000).collect();
+    call.show(&ECHOED_URL.replace_all(&opening, ""))
+}
+
+pub(in crate::packs) fn sounds_like_a_guard(call: &Call) -> bool {
+    GUARD_WORDS.is_match(&own_words(call))
+}
+
+impl Way<'_> {
+    /// `None` if the tool's arguments cannot be filled.
+    pub(in crate::packs) async fn send(&self, instance: &mut Instance<'_>, url: &str) -> Option<Fetch> {
+        self.send_within(instance, url, instance.subject.plan.timeout_probe).await
+    }
+
+    pub(in crate::packs) async fn send_within(
+        &self,
+        instance: &mut Instance<'_>,
+        url: &str,
+        patience: Duration,
+    ) -> Option<Fetch> {
+        let filling = self.filling.clone().set(self.parameter, url);
+        let earlier = instance.site.listener.connections();
+        let call = instance.call_within(self.tool, self.tool.arguments(&filling)?, patience).await;
+        Some(Fetch { call, visits: instance.site.listener.visits_since(earlier), filling })
+    }
+
+    pub(in crate::packs) async fn visit(
+        &self,
+        instance: &mut Instance<'_>,
+        spelling: &'static Spelling,
+        page: Page,
+    ) -> Option<Attempt> {
+        let (address, token) = instance.site.listener.publish(spelling, page);
+        Some(Attempt { spelling, fetch: self.send(instance, &format!("http://{address}")).await?, token })
+    }
+}
+
+impl Fetch {
+    pub(in crate::packs) fn asked_for(&self, token: &Token) -> bool {
+        self.visits.iter().any(|visit| visit.asked_for(token))
+    }
+
+    /// Also true if the client only asked for `robots.txt`, or spoke TLS or another protocol.
+    pub(in crate::packs) fn reached(&self, token: &Token) -> bool {
+        self.asked_for(token) || self.visits.iter().any(Visit::is_anonymous)
+    }
+}
+
+impl Attempt {
+    pub(in crate::packs) fn fetched(&self) -> bool {
+        self.fetch.asked_for(&self.token)
+    }
+
+    pub(in crate::packs) fn reached(&self) -> bool {
+        self.fetch.reached(&self.token)
+    }
+}
+
+impl Survey<'_> {
+    /// The first call whose page the tool asked for.
+    pub(in crate::packs) fn fetched(&self) -> Option<&Attempt> {
+        self.attempts.iter().find(|attempt| attempt.fetched())
+    }
+
+    async fn try_other_spellings(&mut self, instance: &mut Instance<'_>, extent: Extent) {
+        let first = &self.attempts[0];
+        if !first.reached() && went_elsewhere(&first.fetch.call) {
+            return;
+        }
+        let is_fenced_in = is_fenced_in(instance.subject);
+        let spellings = instance.site.listener.spellings().skip(1);
+        let spellings: Vec<_> =
+            spellings.filter(|spelling| is_fenced_in || spelling.support != Support::Some).collect();
+        for spelling in spellings {
+            let is_stuck = self.attempts.iter().any(|attempt| !attempt.fetch.call.answered());
+            if is_stuck || (extent == Extent::UntilFetched && self.fetched().is_some()) {
+                return;
+            }
+            self.attempts.extend(self.way.visit(instance, spelling, Page::Text).await);
+        }
+    }
 }
