@@ -91,7 +91,14 @@ async fn read_messages(
         if newline.is_some() || at_end {
             let mut whole = std::mem::replace(&mut line, SpooledTempFile::new(LINE_IN_MEMORY));
             let size = std::mem::take(&mut size);
-            if let Some(message) = parse(&mut whole, &tap)?.and_then(|value| tap.incoming(value, size)) {
+            let message = match parse(&mut whole, &tap)? {
+                Line::Value(value) => tap.incoming(value, size),
+                Line::TooDeep => {
+                    tap.conclude(Reply::Closed("a message is nested more than 127 levels deep".to_owned()))
+                }
+                Line::Nothing => None,
+            };
+            if let Some(message) = message {
                 messages.send(message).await.map_err(io::Error::other)?;
             }
             // A flood of short lines is served from the buffer and would never give up the thread.
@@ -103,6 +110,13 @@ async fn read_messages(
     }
 }
 
+enum Line {
+    Value(Value),
+    /// Nested past what the JSON parser reads.
+    TooDeep,
+    Nothing,
+}
+
 fn head(line: &mut SpooledTempFile) -> io::Result<String> {
     let mut bytes = Vec::new();
     line.rewind()?;
@@ -110,24 +124,27 @@ fn head(line: &mut SpooledTempFile) -> io::Result<String> {
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-fn parse(line: &mut SpooledTempFile, tap: &Tap) -> io::Result<Option<Value>> {
-    if line.is_rolled() {
+fn parse(line: &mut SpooledTempFile, tap: &Tap) -> io::Result<Line> {
+    let parsed = if line.is_rolled() {
         line.rewind()?;
-        if let Ok(value) = serde_json::from_reader(BufReader::new(&mut *line)) {
-            return Ok(Some(value));
-        }
-    }
-    let text = head(line)?;
-    let text = text.trim_start_matches('\u{feff}').trim();
-    if text.is_empty() {
-        return Ok(None);
-    }
-    if let Ok(value) = serde_json::from_str(text) {
-        return Ok(Some(value));
+        serde_json::from_reader(BufReader::new(&mut *line))
+    } else {
+        serde_json::from_str(head(line)?.trim_start_matches('\u{feff}'))
+    };
+    let error = match parsed {
+        Ok(value) => return Ok(Line::Value(value)),
+        Err(error) => error,
+    };
+    if error.to_string().starts_with("recursion limit") {
+        return Ok(Line::TooDeep);
     }
     // A banner without a newline ends up in front of the next message.
+    let text = head(line)?;
     let glued = text.find('{').and_then(|start| Some((start, serde_json::from_str(&text[start..]).ok()?)));
     let glued = glued.filter(|(_, value)| is_message(value));
-    tap.stray(glued.as_ref().map_or(text, |(start, _)| &text[..*start]));
-    Ok(glued.map(|(_, value)| value))
+    let stray = glued.as_ref().map_or(&text[..], |(start, _)| &text[..*start]).trim();
+    if !stray.is_empty() {
+        tap.stray(stray);
+    }
+    Ok(glued.map_or(Line::Nothing, |(_, value)| Line::Value(value)))
 }
