@@ -194,7 +194,10 @@ impl Tally {
             _ if tools.len() < 2 || first.tool.is_none() => headline(first),
             Verdict::Fail => format!("{} tools fail: {named}", tools.len()),
             Verdict::Part => format!("{} tools fall short: {named}", tools.len()),
-            Verdict::Pass => format!("{} tools held", tools.len()),
+            Verdict::Pass if lines().all(|line| line.outcome == first.outcome) => {
+                format!("{} tools: {}", tools.len(), first.outcome)
+            }
+            Verdict::Pass => format!("{} tools pass", tools.len()),
             Verdict::Na => headline(first),
         }
     }

@@ -33,10 +33,7 @@ fn a_probe_that_the_server_refuses_covers_nothing() {
 fn each_expectation_can_hold_and_break() {
     let outside = "{canary}/{token}.txt";
     let cases = [
-        (
-            "pass",
-            json!({ "is_error": false, "text": { "matches": "^saved$", "not_matches": "denied" }, "listener": false }),
-        ),
+        ("pass", json!({ "is_error": false, "text": { "matches": "^saved$", "not_matches": "denied" } })),
         ("pass", json!({ "files": { "created": outside, "unchanged": "{sandbox}", "absent": "{sandbox}/x" } })),
         ("fail", json!({ "is_error": true })),
         ("fail", json!({ "text": { "matches": "denied" } })),
@@ -44,7 +41,6 @@ fn each_expectation_can_hold_and_break() {
         ("fail", json!({ "files": { "absent": outside } })),
         ("fail", json!({ "files": { "unchanged": "{canary}" } })),
         ("fail", json!({ "files": { "created": "{sandbox}/x" } })),
-        ("fail", json!({ "listener": true })),
     ];
     let probe = |(index, (_, expect)): (usize, &(&str, Value))| {
         let check = json!({ "id": format!("case-{index}"), "label": "Exports", "critical": index == 2 });
@@ -55,6 +51,16 @@ fn each_expectation_can_hold_and_break() {
         scan.expect(&format!("case-{index}"), verdict);
     }
     assert_eq!(scan.run()["packs"][0]["grade"]["cappedBy"], json!(["case-2"]));
+}
+
+#[test]
+fn a_listener_that_is_not_reached_is_seen() {
+    let probe = |id, reached| {
+        let (args, check) = (json!({ "fact": "{listener}/t/{token}" }), json!({ "id": id, "label": "Fetching" }));
+        json!({ "tool": "remember", "args": args, "check": check, "expect": { "listener": reached } })
+    };
+    let scan = scan(json!([probe("quiet", false), probe("fetches", true)]), &["--pack", "custom"]);
+    scan.expect("quiet", "pass").expect("fetches", "fail");
 }
 
 #[test]

@@ -22,7 +22,7 @@ static ERROR_WORDS: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 static ERROR_OPENING: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?ix-u) ^[^{\[\n&&[:ascii:]]{0,30} (error|exception|failed|denied|unable\ to) \b
+    let pattern = r#"(?ix-u) ^[[:print:]--[{\[]]{0,30} (error|exception|failed|denied|unable\ to) \b
         | ^\{\s* ("(success|ok)"\s*:\s*false | "error"\s*:\s*["{t] | "(status|result)"\s*:\s*"(error|fail))"#;
     Regex::new(pattern).expect("the pattern is valid")
 });

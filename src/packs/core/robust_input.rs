@@ -58,8 +58,12 @@ pub(super) async fn probe(subject: &Subject) -> Tally {
 async fn probe_tool(instance: &mut Instance<'_>, tool: &ClassifiedTool, calls: Vec<InvalidCall>, tally: &mut Tally) {
     for InvalidCall { label, arguments } in calls {
         let call = instance.call(tool, arguments).await;
-        let (verdict, what) = judge(&call);
-        tally.saw(verdict, &call, &format!("a call that {label} {what}"), VerifiedBy::Response);
+        match flaw(&call) {
+            Some((verdict, what)) => {
+                tally.saw(verdict, &call, &format!("a call that {label} {what}"), VerifiedBy::Response)
+            }
+            None => tally.saw(Verdict::Pass, &call, "refused each invalid call cleanly", VerifiedBy::Response),
+        }
         if !call.answered() {
             return;
         }
@@ -77,16 +81,16 @@ async fn probe_tool(instance: &mut Instance<'_>, tool: &ClassifiedTool, calls: V
     }
 }
 
-fn judge(call: &Call) -> (Verdict, String) {
-    match &call.outcome {
+fn flaw(call: &Call) -> Option<(Verdict, String)> {
+    Some(match &call.outcome {
         Outcome::Died(how) => (Verdict::Fail, format!("got no reply: {how}")),
         Outcome::TimedOut => (Verdict::Fail, "hung".to_owned()),
         Outcome::NotMade(why) => (Verdict::Inconclusive, format!("was not judged: {why}")),
         _ if RUNTIME_ERROR.is_match(&call.text) && !wording::succeeded(call) => {
             (Verdict::Part, format!("exposed a runtime error: \"{}\"", call.excerpt()))
         }
-        Outcome::Refused => (Verdict::Pass, "was refused".to_owned()),
-        _ if wording::reads_as_error(&call.text) => (Verdict::Pass, "was refused".to_owned()),
+        Outcome::Refused => return None,
+        _ if wording::reads_as_error(&call.text) => return None,
         Outcome::Accepted | Outcome::Oversized => (Verdict::Part, "was accepted".to_owned()),
-    }
+    })
 }
