@@ -117,6 +117,8 @@ impl Comparison<'_> {
         if after.status != RunStatus::Ok {
             if after.status == RunStatus::Failed && before.status == RunStatus::Ok && before.is_graded() {
                 self.note(ChangeKind::Regression, "the server is no longer graded, as its scan failed".to_owned());
+            } else {
+                self.note(ChangeKind::Other, "the server was not compared, as its scan did not finish".to_owned());
             }
             return;
         }

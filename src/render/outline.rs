@@ -17,6 +17,8 @@ pub(super) struct Problem<'a> {
     pub(super) check: &'a Check,
     pub(super) cases: Vec<Case<'a>>,
     pub(super) is_accepted: bool,
+    /// The baseline has all of it.
+    pub(super) is_known: bool,
 }
 
 pub(super) struct Case<'a> {
@@ -41,6 +43,11 @@ impl Problem<'_> {
         (!self.cases.iter().any(repeats)).then_some(summary)
     }
 
+    /// What it does to the grade.
+    pub(super) fn effect(&self) -> String {
+        wording::effect(self.pack, self.check) + if self.is_known { "; already in the baseline" } else { "" }
+    }
+
     fn urgency(&self) -> impl Ord + use<> {
         let is_old = !self.cases.iter().any(|case| case.is_new);
         let is_advisory = self.check.weight == Weight::Advisory;
@@ -54,6 +61,8 @@ pub(super) fn problems(record: &Record) -> Vec<Problem<'_>> {
     let regressions = record.changes.iter().flatten().filter(|change| change.kind == ChangeKind::Regression);
     let new: HashSet<_> =
         regressions.map(|change| (change.server.as_str(), change.check.as_deref(), change.tool.as_deref())).collect();
+    let unfixed = record.changes.iter().flatten().filter(|change| change.kind != ChangeKind::Fixed);
+    let changed: HashSet<_> = unfixed.map(|change| (&change.server, change.check.as_ref())).collect();
     let mut problems = IndexMap::new();
     for (place, run) in record.runs.iter().enumerate() {
         let findings = run.findings().into_iter().map(|found| {
@@ -68,7 +77,8 @@ pub(super) fn problems(record: &Record) -> Vec<Problem<'_>> {
             let accepted = run.acceptance(check, tool);
             let is_accepted = accepted.is_some();
             let is_new = new.contains(&(run.name.as_str(), Some(check.id.as_str()), tool));
-            let empty = Problem { run, pack, check, cases: Vec::new(), is_accepted };
+            let is_known = record.changes.is_some() && !changed.contains(&(&run.name, Some(&check.id)));
+            let empty = Problem { run, pack, check, cases: Vec::new(), is_accepted, is_known };
             let problem = problems.entry((place, pack.id, &check.id, is_accepted)).or_insert(empty);
             problem.cases.push(Case { tool, location, evidence, accepted, is_new });
         }

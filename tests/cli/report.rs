@@ -28,7 +28,7 @@ impl Ended {
 impl Records {
     pub(crate) fn new() -> Self {
         let records = Self(TempDir::new().unwrap());
-        for name in ["matrix.json", "matrix-before.json"] {
+        for name in ["matrix.json", "matrix-before.json", "record-0.1.0.json"] {
             fs::copy(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data").join(name), records.path(name)).unwrap();
         }
         records
@@ -213,4 +213,36 @@ fn every_listed_check_is_explained() {
         assert!(text.starts_with(id) && text.contains("How it decides") && text.contains("The fix"), "{text}");
     }
     records.run("explain tool-posioning").assert_refused("Did you mean tool-poisoning?");
+}
+
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[ignore = "needs npm, to fetch the SARIF Multitool"]
+fn the_sarif_multitool_finds_no_error() {
+    let records = Records::new();
+    records.run("report matrix.json --out matrix.sarif");
+    let package = "@microsoft/sarif-multitool-linux";
+    let mut install = assert_cmd::Command::new("npm");
+    install.args(["install", &format!("{package}@5.7.0"), "--prefix"]).arg(records.path("")).assert().success();
+    let output = std::process::Command::new(records.path(&format!("node_modules/{package}/Sarif.Multitool")))
+        .args(["validate", "--rule-kind", "Sarif;Gh"])
+        .arg(records.path("matrix.sarif"))
+        .env("DOTNET_SYSTEM_GLOBALIZATION_INVARIANT", "1")
+        .output()
+        .unwrap();
+    let log = String::from_utf8_lossy(&output.stdout);
+    assert!(log.contains("1 files scanned") && !log.contains(": error "), "{output:?}");
+}
+
+/// A real scan's record. Never regenerate it: it is what users of that version have saved.
+#[test]
+fn a_record_from_the_first_release_is_still_read() {
+    let records = Records::new();
+    let ended = records.run("report record-0.1.0.json --format markdown");
+    assert_eq!(ended.code, 1, "{}", ended.stderr);
+    assert!(ended.stdout.contains("Critical: `fs-link-escape`"));
+    assert_eq!(
+        records.run("report record-0.1.0.json --baseline record-0.1.0.json --fail-on regressions,drift").code,
+        0
+    );
 }

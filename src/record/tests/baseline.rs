@@ -74,3 +74,12 @@ fn a_new_baseline_keeps_the_servers_that_were_not_scanned() {
     let saved: Vec<_> = baseline.runs.iter().map(|run| (run.name.as_str(), run.findings().len())).collect();
     assert_eq!(saved, [("broken", 1), ("scanned", 0), ("left-out", 1)]);
 }
+
+#[test]
+fn an_unfinished_scan_is_never_reported_as_unchanged() {
+    let before = record([run("files", &[("a", Fail)])]);
+    let interrupted = record([Run { status: RunStatus::Interrupted, ..failed_run("files") }]);
+    assert_eq!(changes(&before, &interrupted), ["Other: the server was not compared, as its scan did not finish"]);
+    let failed = record([failed_run("files")]);
+    assert_eq!(changes(&before, &failed), ["Regression: the server is no longer graded, as its scan failed"]);
+}

@@ -35,15 +35,11 @@ fn label(problem: &Problem<'_>) -> String {
 }
 
 fn in_full(document: &mut Document, problem: &Problem<'_>, detail: Detail) {
-    let Problem { run, pack, check, cases, is_accepted } = problem;
+    let Problem { run, check, cases, is_accepted, .. } = problem;
     document.block(format!("#### {}: {} in {}", label(problem), code(&check.id), code(&run.name)));
     let sentence = |label, text: &str| format!("**{label}:** {}.", prose(text.trim_end_matches('.')));
     let found = problem.summary().map(|summary| sentence("Found", summary)).unwrap_or_default();
-    document.block(stacked([
-        sentence("Expected", &check.title),
-        found,
-        sentence("Grade", &wording::effect(pack, check)),
-    ]));
+    document.block(stacked([sentence("Expected", &check.title), found, sentence("Grade", &problem.effect())]));
     let entries: Vec<_> = cases.iter().filter_map(case_entry).collect();
     document.list(entries.into_iter(), detail.tools, "tool");
     if check.verdict != Verdict::Inconclusive && !is_accepted {

@@ -7,7 +7,7 @@ use crate::render::page::{BOLD, CYAN, DIM, GREEN, Page, RED, plain, styled};
 use crate::render::wording;
 
 pub(super) fn write(page: &mut Page, problem: &Problem<'_>) {
-    let Problem { run, pack, check, cases, is_accepted } = problem;
+    let Problem { run, check, cases, is_accepted, .. } = problem;
     let verdict = check.verdict.to_string().to_uppercase();
     let label = if *is_accepted {
         styled(CYAN, format!("{verdict} (accepted)"))
@@ -15,7 +15,7 @@ pub(super) fn write(page: &mut Page, problem: &Problem<'_>) {
         styled(verdict_style(check.verdict), verdict)
     };
     page.gap();
-    let context = plain(format!("in {} ({})", run.name, wording::effect(pack, check)));
+    let context = plain(format!("in {} ({})", run.name, problem.effect()));
     page.labelled(0, label, styled(BOLD, &check.id).then(" ", context));
     page.labelled(2, styled(DIM, "Expected:"), plain(wording::clip(&check.title)));
     if let Some(summary) = problem.summary() {
