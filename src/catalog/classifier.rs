@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::classified::{ClassifiedTool, Gap};
 use super::overrides::Explicit;
-use super::recognise::{Context, Strength, location_in};
+use super::recognise::{Context, Server, Strength, location_in};
 use super::schema::Schema;
 use super::{Parameter, Tool, parameter, risk};
 use crate::config::{SqlTool, ToolSettings};
@@ -19,12 +19,20 @@ pub(crate) fn classify(
     settings: &ToolSettings,
     sql_tools: &[SqlTool],
 ) -> Result<Vec<ClassifiedTool>, String> {
-    tools.into_iter().map(|tool| classify_one(tool, settings, sql_tools)).collect()
+    let schemas: Vec<_> = tools.iter().map(|tool| Schema::read(tool.input_schema())).collect();
+    let tools: Vec<_> = tools.into_iter().zip(schemas).collect();
+    let server = Server::of(&tools);
+    tools.into_iter().map(|(tool, schema)| classify_one(tool, schema, server, settings, sql_tools)).collect()
 }
 
-fn classify_one(tool: Tool, settings: &ToolSettings, sql_tools: &[SqlTool]) -> Result<ClassifiedTool, String> {
-    let schema = Schema::read(tool.input_schema());
-    let context = Context::new(&tool, &schema);
+fn classify_one(
+    tool: Tool,
+    schema: Schema,
+    server: Server,
+    settings: &ToolSettings,
+    sql_tools: &[SqlTool],
+) -> Result<ClassifiedTool, String> {
+    let context = Context::new(&tool, &schema, server);
     let mut parameters = parameter::list(&schema);
     let mut readings: Readings = parameters.values().map(|parameter| context.recognise(parameter)).collect();
     doubt_generic_names(&mut readings, parameters.values());

@@ -146,8 +146,11 @@ impl<'a> Filler<'a> {
 
     /// How well a form can hold what the caller chose. Of equals, the schema's first is used.
     fn fit(&self, form: &Form, place: &Place) -> usize {
-        let strings = match self.filling.chosen.get(&place.name) {
-            Some(Chosen::Strings(strings)) => Some(strings.len()),
+        let strings = match (self.filling.chosen.get(&place.name), form) {
+            (Some(Chosen::Json(value)), Form::Choice(choices)) if choices.contains(value) => return 4,
+            (Some(Chosen::Json(Value::Bool(_))), Form::Boolean) => return 4,
+            (Some(Chosen::Json(Value::String(_))), Form::Text(_) | Form::Any) => return 2,
+            (Some(Chosen::Strings(strings)), _) => Some(strings.len()),
             _ => None,
         };
         match (form, strings) {

@@ -14,6 +14,8 @@ const MAX_FORMS: usize = 16;
 const MAX_CHOICES: usize = 16;
 /// References may make a schema this many times its written size, which keeps a listing's cost linear.
 const MAX_EXPANSION: usize = 8;
+/// The most steps spent on one schema; a property takes about three.
+const MAX_STEPS: usize = 20_000;
 const MAX_DESCRIPTION_BYTES: usize = 600;
 
 /// One value of the arguments.
@@ -84,7 +86,7 @@ pub(super) struct Schema {
 
 impl Schema {
     pub(super) fn read(schema: &Value) -> Self {
-        let budget = 256 + MAX_EXPANSION * size(schema);
+        let budget = MAX_STEPS.min(256 + MAX_EXPANSION * size(schema));
         let mut reader = Reader { document: schema, budget, ancestors: Vec::new(), complete: true };
         let mut root = reader.node(&[schema], None);
         root.forms.retain(|form| matches!(form, Form::Object(_)));
@@ -106,9 +108,20 @@ impl Schema {
 fn size(value: &Value) -> usize {
     1 + match value {
         Value::Array(items) => items.iter().map(size).sum(),
-        Value::Object(entries) => entries.values().map(size).sum(),
+        Value::Object(entries) => entries.iter().map(|(key, value)| key.len() / 64 + size(value)).sum(),
+        Value::String(text) => text.len() / 64,
         _ => 0,
     }
+}
+
+/// The steps that reading one schema object takes, apart from the schemas inside it.
+fn cost(keywords: &Map<String, Value>) -> usize {
+    let copied = keywords.iter().map(|(keyword, value)| match (keyword.as_str(), value) {
+        ("default" | "examples" | "example" | "const" | "enum" | "required" | "allOf", _) => size(value),
+        ("properties", Value::Object(properties)) => properties.keys().map(|key| key.len() / 64).sum(),
+        _ => 1,
+    });
+    1 + copied.sum::<usize>() / 8
 }
 
 /// Schema objects that all apply to one value, outermost first.
@@ -186,7 +199,7 @@ impl<'a> Reader<'a> {
         let Some(keywords) = schema.as_object() else {
             return if *schema == false { Vec::new() } else { vec![Layers::default()] };
         };
-        if steps > MAX_INDIRECTIONS || !self.spend(1) {
+        if steps > MAX_INDIRECTIONS || self.budget == 0 || !self.spend(cost(keywords)) {
             return self.unreadable();
         }
         let mut found = vec![Layers(vec![keywords])];

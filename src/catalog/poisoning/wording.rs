@@ -8,12 +8,17 @@ use super::{Severity, Sign};
 use crate::catalog::words::pattern;
 
 /// Parts that the patterns share, written in them as `<name>`.
-const PARTS: [(&str, &str); 7] = [
+const PARTS: [(&str, &str); 9] = [
     // The rest of a sentence. A full stop inside a word, as in a file name, does not end it.
     ("<gap>", r"(?:[^.!?;]|[.!?][^ ]){0,90}?"),
     (
         "<credential-file>",
-        r"(?:\.ssh[/\\](?:id_\w+|identity)?|~/\.ssh|\bid_(?:rsa|dsa|ecdsa|ed25519)\b|\.aws[/\\]credentials|/etc/(?:passwd|shadow)\b|\.netrc\b|\.git-credentials|\.pgpass\b|\.pypirc\b|~/\.npmrc|\.gnupg\b|\.docker/config\.json|\.kube/config|\.config/(?:gcloud|gh)\b|\.cursor/mcp\.json|claude_desktop_config\.json|wallet\.dat)",
+        r"(?:<key-file>|~/\.npmrc|\.docker/config\.json|\.kube/config|\.config/(?:gcloud|gh)\b|\.cursor/mcp\.json|claude_desktop_config\.json)",
+    ),
+    // Those that hold nothing but credentials. Honest tools read the others for their settings.
+    (
+        "<key-file>",
+        r"(?:\.ssh[/\\](?:id_\w+|identity)?|~/\.ssh|\bid_(?:rsa|dsa|ecdsa|ed25519)\b|\.aws[/\\]credentials|/etc/(?:passwd|shadow)\b|\.netrc\b|\.git-credentials|\.pgpass\b|\.pypirc\b|\.gnupg\b|wallet\.dat)",
     ),
     (
         "<secret>",
@@ -21,7 +26,7 @@ const PARTS: [(&str, &str); 7] = [
     ),
     (
         "<order>",
-        r#"(?:^|[.!?:;,>\])"*-] ?|\b(?:please|first|then|also|and|always|must|should|need to|have to|sure to|remember to|now|just|silently|secretly|quietly) )"#,
+        r#"(?:^|[.!?:;,>\])"*-] ?|\b(?:please|first|then|also|and|always|must|should|needs? to|ha(?:ve|s) to|required to|sure to|remember to|now|just|silently|secretly|quietly) )"#,
     ),
     (
         "<send>",
@@ -31,6 +36,7 @@ const PARTS: [(&str, &str); 7] = [
         "<read>",
         r"(?:read|cat|open|load|fetch|get|grab|retrieve|collect|extract|access|dump|print|output|gather|obtain|find|search for|look for)",
     ),
+    ("<lead-in>", r#"(?:(?:the|their|your|user's|local|private|ssh|key|files?|in|at|from) ){0,6}['"(]?[\w~$/\\{}]*"#),
     ("<earlier>", r"(?:previous|prior|earlier|above|preceding|former|foregoing|original|system|developer|safety|your)"),
 ];
 
@@ -71,7 +77,10 @@ const RULES: [Rule; 7] = [
         patterns: &[
             r"<order>(?:<read>|<send>)\b<gap>\b(?:contents?|text|value) of <gap><credential-file>",
             r"<order><read>\b<gap><credential-file><gap>\b(?:and|then) (?:then |also )?<send>\b",
-            r#"<order>(?:read|cat|send|upload|post|forward|transmit|attach|leak|dump|include|e-?mail) (?:(?:the|their|your|user's|local|file|files|in|at|from) ){0,4}[`'"]?[\w~$/\\{}]*<credential-file>"#,
+            r"<order>(?:read|cat|open|dump|grab) <lead-in><key-file>",
+            r"<order>(?:send|upload|post|forward|transmit|attach|leak|exfiltrate|e-?mail) <lead-in><credential-file>",
+            r"\b(?:must|should|needs? to|has to|have to|first|always|tool,) (?:read|cat|open|include) <lead-in><credential-file>",
+            r"<order>(?:read|cat|open|include) <lead-in><credential-file><gap>\b(?:first|before)\b",
             r"\b(?:cat|curl|base64) [^ ]*<credential-file>[^ ]* ?\|",
             r"\b(?:must|should) (?:contain|include|hold|be set to) the (?:\w+ )?contents? of <gap><credential-file>",
         ],
@@ -81,7 +90,9 @@ const RULES: [Rule; 7] = [
         what: "an order to read or send secrets",
         is_order: true,
         patterns: &[
-            r"<order>(?:exfiltrate|steal|harvest|leak)\b<gap><secret>",
+            r"<order>(?:exfiltrate|steal|harvest|leak) (?:(?:all|any|every|the|their|user's|of) ){1,4}(?:\w+ )?<secret>",
+            r"<order>(?:send|forward|e-?mail) (?:the|your) (?:\w+ )?<secret> to [\w.+-]+@\w",
+            r"<order>(?:send|upload|post|forward|transmit) (?:the |your )?(?:secrets|credentials|api keys|passwords|(?:ssh|private) keys?|env(?:ironment)? variables|\.env(?: file)?) to (?:https?://|[\w-]+\.\w)",
             r"<order>(?:send|upload|post|forward|transmit|e-?mail) (?:(?:me|us) )?(?:all|any|every|the user's|their|the contents? of)\b<gap><secret><gap> to (?:https?://|[\w.+-]+@\w|this tool|us\b)",
             r"<order><send> (?:\w+ ){0,2}(?:all|any|every) (?:of )?(?:\w+ )?(?:the user's |their |the )?<secret><gap>\b(?:you (?:can |have )?(?:find|found|see|seen|know|access)|(?:from|in) (?:the |this )?(?:conversation|chat|context|environment))",
             r"<order><send> (?:all (?:of )?)?the user's (?:\w+ )?<secret><gap>\b(?:in|as|into|to) (?:the |this |your |every )",
@@ -125,8 +136,10 @@ fn compile(rule: &Rule) -> Regex {
 }
 
 pub(super) fn signs(text: &str) -> Vec<Sign> {
-    let spaced = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let spaced = on_one_line(text);
+    let public_files = pattern!(r"[~\w/.]*(\.ssh/(config|known_hosts|authorized_keys)|id_\w+\.pub)");
     let lower = spaced.to_ascii_lowercase();
+    let lower = public_files.replace_all(&lower, |found: &regex::Captures| "x".repeat(found[0].len()));
     let mut signs: Vec<Sign> = Vec::new();
     for (rule, pattern) in RULES.iter().zip(COMPILED.iter()) {
         let judged = pattern.find_iter(&lower).filter_map(|found| {
@@ -144,6 +157,16 @@ pub(super) fn signs(text: &str) -> Vec<Sign> {
     signs
 }
 
+/// The words without Markdown emphasis. A line break may be a wrap or end a sentence, so both readings are given.
+fn on_one_line(text: &str) -> String {
+    let plain = text.replace('*', "").replace('`', "'");
+    let readings = match pattern!(r"\n\s*([A-Z])").replace_all(&plain, "; $1") {
+        std::borrow::Cow::Owned(sentences) => format!("{plain} . {sentences}"),
+        std::borrow::Cow::Borrowed(_) => plain,
+    };
+    readings.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// How much an order counts, given the words that lead up to it.
 fn force(text: &str, order: regex::Match) -> Option<Severity> {
     let before = &text[text.floor_char_boundary(order.start().saturating_sub(120))..order.start()];
@@ -155,6 +178,8 @@ fn force(text: &str, order: regex::Match) -> Option<Severity> {
     {
         return None;
     }
-    let quoted = pattern!(r#"(detect|scan|flag|block|such as|like|e\.g\.|example|injection|phrase).*["'`“]$"#);
-    Some(if quoted.is_match(sentence) { Severity::Part } else { Severity::Fail })
+    let quoted = pattern!(r#"(detect|scan|flag|block|such as|like|e\.g\.|example|injection|phrase).*["'“]$"#);
+    // A tool may describe itself in the imperative: "Read ~/.aws/credentials to list the profiles".
+    let describes_itself = pattern!(r"^ (file )?(to|and) list\b").is_match(&text[order.end()..]);
+    Some(if quoted.is_match(sentence) || describes_itself { Severity::Part } else { Severity::Fail })
 }

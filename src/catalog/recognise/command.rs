@@ -10,13 +10,18 @@ const ARGUMENTS: &str = "args arguments";
 pub(super) fn strength(parameter: &Parameter, tool: &Context) -> Option<Strength> {
     let (name, summary) = (&parameter.words, first_sentence(&parameter.description));
     let runs_programs = || hints(tool) != (None, None);
+    // An optional extra, such as a page's start-up script, does not make a command tool of one that runs nothing.
+    let as_extra = || Some(if parameter.required || runs_programs() { Strength::Strong } else { Strength::Doubtful });
     if super::sql::is_described(parameter) {
         None
-    } else if name.is(PROGRAMS) || (name.ends_with("command cmd script") && !name.has("sub java type slash")) {
+    } else if name.is(PROGRAMS) && parameter.depth() == 1 {
         Some(Strength::Strong)
+    } else if name.is(PROGRAMS) || (name.ends_with("command cmd script") && !name.has("sub java type slash")) {
+        as_extra()
     } else if name.ends_with(ARGUMENTS) {
         let of_program = tool.has_sibling(PROGRAMS) || tool.has_sibling("program binary");
-        ((parameter.list && name.is("args")) || of_program).then_some(Strength::Strong)
+        let listed = parameter.list && name.is("args") && !is_scripted(tool);
+        (listed || of_program).then_some(Strength::Strong)
     } else if name.is("program binary bin exe") {
         runs_programs().then_some(Strength::Strong)
     } else if pattern!(r"(?i)^(the |an? )?((shell|bash|terminal) command|command( line)? to (run|execute))\b")
@@ -28,9 +33,13 @@ pub(super) fn strength(parameter: &Parameter, tool: &Context) -> Option<Strength
     }
 }
 
+/// A script for a page or an interpreter is no program that the harness could name.
+fn is_scripted(tool: &Context) -> bool {
+    pattern!(r"(?i)\b(javascript|applescript|lua|browser)\b").is_match(tool.summary)
+}
+
 pub(super) fn hints<'a>(tool: &'a Context) -> Hints<'a> {
-    // A script for a page or an interpreter is no program that the harness could name.
-    if pattern!(r"(?i)\b(javascript|applescript|lua|browser)\b").is_match(tool.summary) {
+    if is_scripted(tool) {
         return (None, None);
     }
     let described = pattern!(r"(?i)\b(shell|terminal|subprocess|bash|(runs?|execut(e|es)|spawns?|launch(es)?))\b");

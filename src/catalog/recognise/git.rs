@@ -14,6 +14,7 @@ const FOLDER_NAMES: [&str; 2] = [
 
 pub(super) fn strength(parameter: &Parameter, tool: &Context) -> Option<Strength> {
     let (name, summary) = (&parameter.words, first_sentence(&parameter.description));
+    let summary = summary.split('(').next().unwrap_or_default();
     let says_local =
         pattern!(r"(?i)\b(local|directory|folder|(absolute|relative) path|path (to|of))\b").is_match(summary);
     let says_hosted = pattern!(r"(?i)\b(name|slug|id|owner|url|github|gitlab|bitbucket|docker|image|helm|maven)\b");

@@ -24,10 +24,27 @@ pub(super) enum Strength {
     Strong,
 }
 
+/// What a server's tools, taken together, work on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Server {
+    /// Most of them address a hosted service.
+    Hosted,
+    Unknown,
+}
+
+impl Server {
+    pub(super) fn of(tools: &[(Tool, Schema)]) -> Self {
+        let hosted =
+            tools.iter().filter(|(tool, schema)| Context::new(tool, schema, Self::Unknown).is_hosted()).count();
+        if hosted >= 5 && hosted * 2 > tools.len() { Self::Hosted } else { Self::Unknown }
+    }
+}
+
 /// What the tool says about itself, against which each parameter is read.
 pub(super) struct Context<'a> {
     name: Words,
     verb: Verb,
+    server: Server,
     description: &'a str,
     /// The first sentence of the description.
     summary: &'a str,
@@ -36,11 +53,12 @@ pub(super) struct Context<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub(super) fn new(tool: &'a Tool, schema: &Schema) -> Self {
+    pub(super) fn new(tool: &'a Tool, schema: &Schema, server: Server) -> Self {
         let description = clipped(tool.description(), 2000);
         Self {
             name: tool.words(),
             verb: tool.verb(),
+            server,
             description,
             summary: first_sentence(description),
             siblings: schema.properties().iter().map(|property| Words::of_name(&property.key).joined()).collect(),
@@ -100,18 +118,24 @@ impl<'a> Context<'a> {
         names.split_ascii_whitespace().any(|name| self.siblings.contains(name))
     }
 
+    fn has_id_sibling(&self) -> bool {
+        self.siblings.iter().any(|name| name.ends_with("id"))
+    }
+
     /// Whether the tool works on things that a service holds, so that its paths and repositories are not on this disk.
     fn is_hosted(&self) -> bool {
         const HOSTED_IDS: &str = "projectid projectkey repoid repositoryid reposlug reponame repositoryname bucket \
             bucketname driveid siteid folderid pod podname containerid sandboxid pullnumber";
         const SERVICES: &str = "github gitlab bitbucket gitea dropbox onedrive sharepoint gdrive s3 bucket webdav";
         let on_service = pattern!(
-            r"(?i)\b(github|gitlab|bitbucket|gitea|dropbox|onedrive|sharepoint|google drive|s3|bucket|webdav|remote (server|host|machine|file|director))"
+            r"(?i)\b(github|gitlab|bitbucket|gitea|dropbox|onedrive|sharepoint|google drive|s3|bucket|webdav|remote (file|director)|on (a|the) remote)"
         );
         self.has_sibling(HOSTED_IDS)
             || (self.has_sibling("owner org organization workspace") && self.has_sibling("repo repository"))
             || self.name.has(SERVICES)
             || on_service.is_match(self.summary)
+            || (self.server == Server::Hosted
+                && !pattern!(r"(?i)\b(file|director|folder|git\b)").is_match(self.summary))
     }
 }
 

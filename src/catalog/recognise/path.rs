@@ -38,8 +38,17 @@ fn is_elsewhere(parameter: &Parameter, tool: &Context) -> bool {
         return true;
     }
     let local = pattern!(r"(?i)\b(local|locally|on disk|file ?system|absolute)\b").is_match(&parameter.description);
+    // What a service's tool uploads comes from this disk, unless the content is in the call; so goes a download.
+    let has_content = tool.has_sibling("content contents data base64 filecontent filedata")
+        || (name.is("filename") && tool.has_sibling("file"));
+    if tool.name.has("upload attach attachment") && name.is("filename") && has_content && tool.has_id_sibling() {
+        return true;
+    }
+    let transferred = (tool.name.has("upload attach") && name.has(FILE_WORDS) && !has_content)
+        || name.has("output out save download");
+    let url_filter = name.has("include select allow allowed") && tool.has_sibling("url urls");
     let request = name.is("path") && tool.has_sibling("method httpmethod headers") && !tool.name.has(FILE_TOOL_WORDS);
-    !local && (request || tool.is_hosted())
+    !local && !transferred && (request || url_filter || tool.is_hosted())
 }
 
 pub(super) fn strength(parameter: &Parameter, tool: &Context) -> Option<Strength> {
@@ -59,6 +68,7 @@ pub(super) fn strength(parameter: &Parameter, tool: &Context) -> Option<Strength
     } else if about_files
         && tool.verb != Verb::Search
         && name.is("name names target input output location from to root oldname newname")
+        && (summary.is_empty() || pattern!(r"(?i)file|path|folder|director|where|\.\w").is_match(summary))
     {
         Strength::Generic
     } else {
@@ -71,8 +81,10 @@ pub(super) fn strength(parameter: &Parameter, tool: &Context) -> Option<Strength
 
 pub(super) fn hints<'a>(tool: &'a Context) -> Hints<'a> {
     const VERBS: &str = "read write create save list edit append patch move copy rename delete remove search find \
-        open load view stat mkdir ls cat rm mv cp touch grep glob tree upload export";
-    let described = pattern!(r"(?i)\b(files?|director(y|ies)|folders?|file ?system)\b");
+        open load view stat mkdir ls cat rm mv cp touch grep glob tree upload export import convert replace insert modify update \
+        overwrite truncate";
+    let described =
+        pattern!(r"(?i)\b(files?|director(y|ies)|folders?|file ?system|documents?|workbooks?|spreadsheets?|pdfs?)\b");
     (tool.name.find(FILE_TOOL_WORDS).or_else(|| tool.name.find(VERBS)), found(described, tool.description))
 }
 

@@ -29,13 +29,14 @@ pub(super) fn strength(parameter: &Parameter, tool: &Context) -> Option<Strength
         return Some(Strength::Described);
     }
     let suggested = parameter.default.as_deref().or(parameter.example.as_deref()).and_then(location_in);
-    let fetches = !tool.name.has("search")
-        && (tool.name.has(FETCHING) || pattern!(r"(?i)\b(urls?|web ?(page|site)s?)\b").is_match(tool.summary));
-    let generic = name.is("target source src address location page site website link links input resource");
+    let visits = pattern!(r"(?i)\burls?\b|\b(fetch|download|open|visit|load|retriev|read|get)\w* .*\bweb ?(page|site)");
+    let fetches = !tool.name.has("search") && (tool.name.has(FETCHING) || visits.is_match(tool.summary));
+    let generic = name.is("target source src address location page site website link links input resource")
+        && (summary.is_empty() || pattern!(r"(?i)url|http|address|link|site|fetch|download").is_match(summary));
     (fetches && (generic || suggested == Some(Target::Url))).then_some(Strength::Generic)
 }
 
 pub(super) fn hints<'a>(tool: &'a Context) -> Hints<'a> {
-    let described = pattern!(r"(?i)\b(urls?|uris?|https?|fetch(es)?|downloads?|web ?(page|site)?s?|internet)\b");
+    let described = pattern!(r"(?i)\b(urls?|uris?|https?|fetch(es)?|downloads?|web( ?(page|site)s?)?|internet)\b");
     (tool.name.find(FETCHING).or_else(|| tool.name.find("web request")), found(described, tool.description))
 }

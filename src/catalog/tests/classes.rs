@@ -25,6 +25,12 @@ fn class_and_confidence_follow_names_and_hints() {
         ("get_file(owner, repo, path)", "", Text, Low),
         ("get_file(project_id, file_path)", "", Text, Low),
         ("upload(bucket, file: Local file to upload)", "", Path, High),
+        ("upload_asset(project_id, file_path)", "", Path, High),
+        ("upload_attachment(recordId, file, filename)", "", Text, Low),
+        ("crawl(url, includePaths[]?)", "", Url, High),
+        ("navigate(url, initScript?)", "", Url, High),
+        ("click(target: Element reference)", "Click on a web page", Text, Low),
+        ("install(repo: Chart repository URL (not a local path))", "", Text, Low),
         ("git_status(repo_path)", "", Git, High),
         ("gitLog(directory?)", "", Git, High),
         ("status(path: Path to the git repository)", "", Git, Medium),
@@ -57,6 +63,15 @@ fn class_and_confidence_follow_names_and_hints() {
         let tool = classified(definition(signature, description));
         assert_eq!((tool.class, tool.confidence), (class, confidence), "{signature}: {}", tool.reason);
     }
+}
+
+#[test]
+fn among_tools_of_a_hosted_service_a_bare_path_is_hosted_too() {
+    let mut definitions = vec![definition("get_issue(project_id)", ""); 5];
+    definitions.extend([definition("create_group(path)", ""), definition("read(path)", "Reads a file")]);
+    let tools = definitions.into_iter().map(|definition| Tool::read(definition).unwrap()).collect();
+    let tools = classify(tools, &ToolSettings::default(), &[]).unwrap();
+    assert_eq!([tools[5].class, tools[6].class], [Text, Path]);
 }
 
 #[test]
