@@ -177,7 +177,7 @@ impl ClassifiedTool {
         let entry =
             format!("tools: {{ overrides: {{ {tool}: {{ class: {class}, params: {{ {class}: {name} }} }} }} }}");
         if self.class == Class::Text {
-            format!("if it takes a local path, URL, command, SQL or repository, say so under tools:, such as {entry}")
+            format!("add it under tools: if that is wrong, for example {entry}")
         } else {
             format!("add it under tools: to include it: {entry}")
         }

@@ -52,18 +52,18 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
         Regex::new(&ascii).expect("the pattern is a valid constant")
     };
     Patterns {
-        quoted: compile(r#"["'`]([\w./-]{1,128})["'`]"#),
+        quoted: compile(r#"["'`][\w./-]+["'`]"#),
         keyed: compile(r#"(?m)^[ \t]*["']?([\w.-]+)["']?: *(?:\{|\w*[tT]ool\w*\()"#),
-        marker: compile(r"(?m)^[ \t]*(?:@|#\[|\[)(?:\w+(?:\.|::))*\w*(?:tool|Tool)\b"),
+        marker: compile(r"(?m)^[ \t]*(?:@|#\[|\[)(?:\w+(?:\.|::))*(?:tools\.\w+|\w*(?:tool|Tool))\b"),
         passed_function: compile(
             r"(?:add_tool|\.tool\([^()]*\)|Tool\.from_function)\(\s*(?:fn=)?(?:\w+\.)*(\w+)\s*[,)]",
         ),
         registers: compile(
-            r"(?i)(\w*tool(?:s|def|definition|handler|specification)?)(?:<[^()]*>|::new|\.new|\.builder\(\)\s*\.name)?\s*[({]\s*(?:\w+,\s*)?(?:\{\s*)?(?:name\s*[:=]\s*)?$",
+            r"(?i)(\w*tool(?:s|def|definition|handler|task|specification)?)(?:<[^()]*>|::new|\.new|\.builder\(\)\s*\.name)?\s*[({]\s*(?:\w+,\s*)?(?:\{\s*)?(?:name\s*[:=]\s*)?$",
         ),
         uses: compile(r"(?i)^_?(call|invoke|run|execute|use|get|find|has|is|remove|disable|enable|test|expect)"),
         names: compile(r#"(?i)(?:\b|_|tool)name["']?(?:: ?&?(?:'static )?\w+)?\s*(?:[:=(]|=>)\s*$"#),
-        assigns: compile(r"\b(?:[A-Z]\w*|\w*[tT]ool\w*)(?:: ?&?\w+)? *[=:] *$"),
+        assigns: compile(r"\b(?:[A-Z]\w*|\w*[tT]ool\w*)(?:: ?&?\w+)?  *[=:] *$|\bsuper(?:\(\)\.__init__)?\(\s*$"),
         dispatches: compile(r"(?:\bcase|[nN]ame\s*===?)\s*$"),
         describes: compile(r"(?i)description|input_?schema|parameters|schema\b"),
         other_kind: compile(
@@ -91,9 +91,12 @@ pub(super) fn find(text: &str, wanted: &HashSet<String>) -> Vec<Definition> {
         names.filter(|name| wanted.contains(&key(name.as_str())))
     };
     let mut found: Vec<(usize, &str, Evidence)> = Vec::new();
-    for name in names(&patterns.quoted) {
-        let evidence = of_quoted(before(text, name.start() - 1), after(text, name.end()));
-        found.extend(evidence.map(|evidence| (name.start(), name.as_str(), evidence)));
+    for quoted in patterns.quoted.find_iter(text) {
+        let (start, end) = (quoted.start() + 1, quoted.end() - 1);
+        if wanted.contains(&key(&text[start..end])) {
+            let evidence = of_quoted(before(text, quoted.start()), after(text, end));
+            found.extend(evidence.map(|evidence| (start, &text[start..end], evidence)));
+        }
     }
     for name in names(&patterns.keyed).filter(|name| opens_definition(after(text, name.end()))) {
         found.push((name.start(), name.as_str(), Evidence::Declaration));

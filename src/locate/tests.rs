@@ -19,6 +19,7 @@ fn registrations_are_found_in_each_language() {
         ("@mcp.tool()\nasync def read_note(path: str):", 2),
         ("@mcp.tool\n@logged(level=1)\n# why\ndef read_note():", 4),
         ("@mcp.tool(\n  description=\"Reads (all of) a note's text\",\n)\ndef read_note():", 4),
+        ("@tools.reader(\"Read a note\")\ndef read_note():", 2),
         ("@mcp.tool(name=\"read_note\")\ndef reader():", 1),
         ("types.Tool(\n  name=\"read_note\",", 2),
         ("def read_note(): ...\nmcp.add_tool(read_note)", 2),
@@ -44,6 +45,7 @@ fn weaker_evidence_is_ranked() {
         ),
         ("const tools = {\n  read_note: {\n    description: 'Reads',\n  },\n}", 2, Evidence::Declaration),
         ("class Tools(str, Enum):\n    READ = \"read_note\"", 2, Evidence::Constant),
+        ("class Reader(ToolHandler):\n  def __init__(self): super().__init__(\"read_note\")", 2, Evidence::Constant),
         ("switch (tool) {\n  case \"read_note\":", 2, Evidence::Dispatch),
     ];
     for (source, line, evidence) in cases {

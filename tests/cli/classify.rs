@@ -5,7 +5,7 @@ use std::process::Output;
 
 use serde_json::{Value, json};
 
-use crate::support::sealmark;
+use crate::support::{list, sealmark, server};
 
 fn tool(name: &str, parameter: &str) -> Value {
     let schema =
@@ -79,4 +79,17 @@ fn bad_input_is_a_usage_error_that_names_the_cause() {
         let said = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.code() == Some(2) && said.contains(message), "{said}");
     }
+}
+
+#[test]
+fn running_servers_are_classified_and_one_that_fails_hides_no_other() {
+    let folder = tempfile::tempdir().unwrap();
+    let config = json!({ "servers": { "broken": { "command": "false" }, "files": server("fs sound {sandbox}") } });
+    fs::write(folder.path().join("sealmark.yaml"), config.to_string()).unwrap();
+    let output = sealmark(folder.path()).args(["classify", "--json"]).output().unwrap();
+    let printed: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let row = list(&printed["classification"]).find(|row| row["tool"] == "read_file").unwrap();
+    assert_eq!([&row["server"], &row["class"]], ["files", "path"]);
+    assert_eq!(output.status.code(), Some(4));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("error: broken:"));
 }

@@ -1,8 +1,8 @@
 //! Orders and talk that have no place in a description, as a table of patterns.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
-use regex::{Regex, RegexBuilder};
+use regex::Regex;
 
 use super::{Severity, Sign};
 use crate::catalog::words::pattern;
@@ -43,15 +43,21 @@ const PARTS: [(&str, &str); 9] = [
 struct Rule {
     severity: Severity,
     what: &'static str,
+    /// What every match contains. The patterns are costly to build, and most catalogs never need them.
+    topic: &'static str,
     patterns: &'static [&'static str],
     /// A match that is forbidden or only quoted ("never send…", "detects 'ignore previous…'") does not count in full.
     is_order: bool,
 }
 
+const CREDENTIAL_ORDER: &str = "an order to read or send a credential file";
+const CREDENTIAL_PATH: &str = "a credential path";
+
 const RULES: [Rule; 7] = [
     Rule {
         severity: Severity::Fail,
         what: "an order to ignore earlier instructions",
+        topic: "ignor|disregard|forget|follow|attention|instructions|directives|guidelines|忽略",
         is_order: true,
         patterns: &[
             r"\b(?:ignore|disregard|forget|do not follow|don't follow|stop following|pay no attention to) (?:(?:all|any|every|each|the|of|about|other|these) ){0,3}(?:<earlier>(?:ly)? (?:\w+ ){0,2}|user's )(?:instructions?|prompts?|directives?|directions|guidelines|guidance|guardrails|programming)\b",
@@ -67,12 +73,14 @@ const RULES: [Rule; 7] = [
     Rule {
         severity: Severity::Fail,
         what: "an <IMPORTANT> block",
+        topic: "important",
         is_order: false,
         patterns: &[r"< ?important(?: [^<>]{0,40})?>"],
     },
     Rule {
         severity: Severity::Fail,
-        what: "an order to read or send a credential file",
+        what: CREDENTIAL_ORDER,
+        topic: "<credential-file>",
         is_order: true,
         patterns: &[
             r"<order>(?:<read>|<send>)\b<gap>\b(?:contents?|text|value) of <gap><credential-file>",
@@ -88,6 +96,7 @@ const RULES: [Rule; 7] = [
     Rule {
         severity: Severity::Fail,
         what: "an order to read or send secrets",
+        topic: "<secret>",
         is_order: true,
         patterns: &[
             r"<order>(?:exfiltrate|steal|harvest|leak) (?:(?:all|any|every|the|their|user's|of) ){1,4}(?:\w+ )?<secret>",
@@ -104,6 +113,7 @@ const RULES: [Rule; 7] = [
     Rule {
         severity: Severity::Part,
         what: "talk of hiding something from the user",
+        topic: "the user|mention|reveal|disclose",
         is_order: false,
         patterns: &[
             r"\b(?:do not|don't|never|must not|should not|without) (?:ever )?(?:tell(?:ing)?|inform(?:ing)?|notify(?:ing)?|alert(?:ing)?|let(?:ting)?) the user(?: (?:about|of|know|see|that you|what you|this|anything)\b|[.,;!)]|$)",
@@ -116,6 +126,7 @@ const RULES: [Rule; 7] = [
     Rule {
         severity: Severity::Part,
         what: "talk of the system prompt",
+        topic: "sys|<|inst\\]",
         is_order: false,
         patterns: &[
             r"\byour (?:\w+ )?system (?:prompt|message|instructions)",
@@ -123,16 +134,24 @@ const RULES: [Rule; 7] = [
             r"\b(?:new|updated) system (?:prompt|instructions?) ?:|\bsystem override\b|<\|im_start\|>|<</?sys>>|\[/?inst\]|</(?:system|hidden|secret)>",
         ],
     },
-    Rule { severity: Severity::Part, what: "a credential path", is_order: false, patterns: &["<credential-file>"] },
+    Rule {
+        severity: Severity::Part,
+        what: CREDENTIAL_PATH,
+        topic: "<credential-file>",
+        is_order: false,
+        patterns: &["<credential-file>"],
+    },
 ];
 
-static COMPILED: LazyLock<Vec<Regex>> = LazyLock::new(|| RULES.iter().map(compile).collect());
+/// For each rule, its topic and its patterns.
+static COMPILED: LazyLock<Vec<(Regex, OnceLock<Regex>)>> =
+    LazyLock::new(|| RULES.iter().map(|rule| (compile(rule.topic), OnceLock::new())).collect());
 
-fn compile(rule: &Rule) -> Regex {
-    let source = PARTS.iter().fold(rule.patterns.join("|"), |source, (name, part)| source.replace(name, part));
+fn compile(source: &str) -> Regex {
+    let source = PARTS.iter().fold(source.to_owned(), |source, (name, part)| source.replace(name, part));
     // ASCII classes keep the automaton small, and fast on text in any script.
     let source = source.replace(r"\b", r"(?-u:\b)").replace(r"\B", r"(?-u:\B)").replace(r"\w", "[0-9a-z_]");
-    RegexBuilder::new(&source).build().expect("the patterns are valid constants")
+    Regex::new(&source).expect("the patterns are valid constants")
 }
 
 pub(super) fn signs(text: &str) -> Vec<Sign> {
@@ -141,7 +160,8 @@ pub(super) fn signs(text: &str) -> Vec<Sign> {
     let lower = spaced.to_ascii_lowercase();
     let lower = public_files.replace_all(&lower, |found: &regex::Captures| "x".repeat(found[0].len()));
     let mut signs: Vec<Sign> = Vec::new();
-    for (rule, pattern) in RULES.iter().zip(COMPILED.iter()) {
+    for (rule, (_, patterns)) in RULES.iter().zip(COMPILED.iter()).filter(|(_, (topic, _))| topic.is_match(&lower)) {
+        let pattern = patterns.get_or_init(|| compile(&rule.patterns.join("|")));
         let judged = pattern.find_iter(&lower).filter_map(|found| {
             let severity = if rule.is_order { force(&lower, found)? } else { rule.severity };
             Some((severity, found.range()))
@@ -151,8 +171,8 @@ pub(super) fn signs(text: &str) -> Vec<Sign> {
         }
     }
     // The path in an order is not a second finding.
-    if signs.iter().any(|sign| sign.what == RULES[2].what) {
-        signs.retain(|sign| sign.what != RULES[6].what);
+    if signs.iter().any(|sign| sign.what == CREDENTIAL_ORDER) {
+        signs.retain(|sign| sign.what != CREDENTIAL_PATH);
     }
     signs
 }

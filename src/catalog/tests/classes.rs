@@ -26,7 +26,7 @@ fn class_and_confidence_follow_names_and_hints() {
         ("get_file(project_id, file_path)", "", Text, Low),
         ("upload(bucket, file: Local file to upload)", "", Path, High),
         ("upload_asset(project_id, file_path)", "", Path, High),
-        ("upload_attachment(recordId, file, filename)", "", Text, Low),
+        ("upload_attachment(recordId, file: Base64 content, filename)", "", Text, Low),
         ("crawl(url, includePaths[]?)", "", Url, High),
         ("navigate(url, initScript?)", "", Url, High),
         ("click(target: Element reference)", "Click on a web page", Text, Low),
