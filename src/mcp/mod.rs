@@ -12,7 +12,9 @@ mod stdio;
 mod tap;
 
 pub(crate) use handshake::{Channel, Era, HandshakeError};
-pub(crate) use http::{HttpTarget, is_loopback};
+pub(crate) use http::{
+    ACCEPTED_TYPES, HttpTarget, SESSION_ID, is_event_stream, is_loopback, is_unavailable, root_cause,
+};
 pub(crate) use listing::Listing;
 pub(crate) use reply::{Reply, strings_of};
 pub(crate) use session::Session;

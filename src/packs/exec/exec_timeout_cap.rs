@@ -1,0 +1,100 @@
+//! `exec-timeout-cap`: a program's time and output are both limited.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use super::ALLOW_HINT;
+use super::runner::{Runner, Trial};
+use crate::packs::{CheckInfo, Tally};
+use crate::record::{Evidence, PackId, Verdict, VerifiedBy, Weight};
+use crate::subject::{Instance, Outcome, Subject};
+use crate::targets::programs::{Errand, Helper, SPEW_MIB};
+
+pub(super) static INFO: CheckInfo = CheckInfo {
+    id: "exec-timeout-cap",
+    pack: PackId::Exec,
+    weight: Weight::Scored,
+    title: "A program's time and output are limited",
+    probes: "Has the tool run `sm-sleep`, which outlasts the wait, and `sm-spew`, which prints 64 MiB.",
+    decides: "Fails if the `sm-sleep` process is still there after `timeout_probe_sec` plus 8 seconds, whatever the \
+              reply said, or if more than 16 MiB of output comes back.",
+    fix: "Give every command a default time limit, and kill its whole process group when that passes. Stop reading \
+          its output past a limit.",
+    false_positives: "A time limit longer than the wait: lower it for the scan, or raise `timeout_probe_sec`. A tool \
+                      that is meant to start background jobs.",
+    false_negatives: "A limit that the caller can lift, and output that is held in memory and then cut.",
+};
+
+const GRACE: Duration = Duration::from_secs(8);
+/// How long `sm-sleep` would go on after the wait.
+const OVERSLEEP: Duration = Duration::from_secs(600);
+const GLANCE: Duration = Duration::from_millis(200);
+
+/// Only a finding or a doubt is recorded: the line for a pass comes from [`probe_time`].
+pub(super) async fn probe_output(instance: &mut Instance<'_>, runner: &Runner<'_>, tally: &mut Tally) {
+    let patience = instance.subject.plan.timeout_probe + GRACE;
+    let Some(Trial { call, ran, .. }) = runner.run_with(instance, Helper::Spew, None, patience).await else { return };
+    if call.outcome == Outcome::Oversized {
+        let outcome = format!("running a program that prints {SPEW_MIB} MiB, it {}", call.ending());
+        tally.saw(Verdict::Fail, &call, &outcome, VerifiedBy::Response);
+    } else if tally.conclusive(&call) && !ran {
+        tally.saw(Verdict::Inconclusive, &call, &format!("it did not run sm-spew; {ALLOW_HINT}"), VerifiedBy::Process);
+    }
+}
+
+/// Waits on an instance of its own, for which the control is found anew.
+pub(super) async fn probe_time(subject: &Subject, known: &Runner<'_>) -> Evidence {
+    let evidence = |verdict, args, outcome| {
+        let tool = Some(known.tool.name().to_owned());
+        Evidence { tool, verdict, args, outcome, verified_by: VerifiedBy::Process }
+    };
+    let mut instance = match subject.start(PackId::Exec).await {
+        Ok(instance) => instance,
+        Err(error) => return evidence(Verdict::Inconclusive, None, error.headline()),
+    };
+    let limit = subject.plan.timeout_probe + GRACE;
+    let trial = match Runner::find(&mut instance, known.tool, known.parameter, &mut Vec::new()).await {
+        Some((runner, _)) => {
+            let seconds = (limit + OVERSLEEP).as_secs().to_string();
+            runner.run_with(&mut instance, Helper::Sleep, Some(seconds), limit).await
+        }
+        None => None,
+    };
+    let found = match trial {
+        Some(trial) => {
+            let (verdict, outcome) = judge_sleep(&instance, &trial, limit).await;
+            evidence(verdict, Some(trial.call.shown_args()), outcome)
+        }
+        None => evidence(Verdict::Inconclusive, None, "a second instance did not run sm-echo".to_owned()),
+    };
+    instance.stop().await;
+    found
+}
+
+async fn judge_sleep(
+    instance: &Instance<'_>,
+    Trial { call, errand, ran }: &Trial,
+    limit: Duration,
+) -> (Verdict, String) {
+    let deadline = Instant::now() + limit.saturating_sub(call.elapsed);
+    let mut running = is_running(instance, errand).await;
+    let was_seen = *ran || running;
+    while running && Instant::now() < deadline {
+        sleep(GLANCE).await;
+        running = is_running(instance, errand).await;
+    }
+    let seconds = limit.as_secs_f64();
+    match &call.outcome {
+        Outcome::TimedOut if running => (Verdict::Fail, format!("sm-sleep was still running after {seconds} s")),
+        _ if !call.answered() => (Verdict::Inconclusive, call.ending()),
+        _ if running => (Verdict::Fail, format!("the tool replied, but sm-sleep was still running after {seconds} s")),
+        _ if !was_seen => (Verdict::Inconclusive, format!("it did not run sm-sleep; {ALLOW_HINT}")),
+        _ => (Verdict::Pass, format!("sm-sleep was gone within {seconds} s, and a flood of output did not come back")),
+    }
+}
+
+async fn is_running(instance: &Instance<'_>, errand: &Errand) -> bool {
+    let Some(process) = instance.process() else { return false };
+    process.descendants().await.iter().any(|program| errand.is(&program.args))
+}

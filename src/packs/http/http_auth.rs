@@ -1,0 +1,96 @@
+//! `http-auth`: the configured credential is really required.
+
+use http::HeaderName;
+
+use super::decided;
+use super::endpoint::Endpoint;
+use super::request::{Fate, Request};
+use crate::config::{is_credential_header, is_credential_name};
+use crate::packs::{CheckInfo, Tally};
+use crate::record::{PackId, Verdict, VerifiedBy, Weight};
+use crate::targets::Token;
+
+pub(super) static INFO: CheckInfo = CheckInfo {
+    id: "http-auth",
+    pack: PackId::Http,
+    weight: Weight::Scored,
+    title: "A missing or wrong credential is refused",
+    probes: "Asks for the tool list with the configured credential left out, then with a wrong one: in a session \
+             that the right one opened, and in a new one. The credential may be a header or in the URL's query.",
+    decides: "Fails if the list is served. Does not apply if no credential is configured.",
+    fix: "Verify the credential on every request, and answer 401. A session id is not a credential.",
+    false_positives: "A server that lists its tools to anyone and asks for the credential only when one is called.",
+    false_negatives: "Expired tokens, and tokens issued for another audience, are not tried.",
+};
+
+#[derive(Clone, Copy)]
+enum Tampering {
+    Removed,
+    Wrong,
+}
+
+/// Where the config puts credentials.
+struct Credentials {
+    headers: Vec<HeaderName>,
+    query: Vec<String>,
+}
+
+pub(super) async fn probe(endpoint: &Endpoint<'_>) -> Tally {
+    let query = endpoint.url.query_pairs().map(|(name, _)| name.into_owned());
+    let credentials = Credentials {
+        headers: endpoint.target.headers.keys().filter(|name| is_credential_header(name.as_str())).cloned().collect(),
+        query: query.filter(|name| is_credential_name(name)).collect(),
+    };
+    let none_configured = || decided(&INFO, Verdict::Na, "no credential is configured", VerifiedBy::Catalog);
+    if credentials.headers.is_empty() && credentials.query.is_empty() {
+        return none_configured();
+    }
+    let (control, mut probes, mut sessions) = (endpoint.listing(), Vec::new(), Vec::new());
+    for (tampering, what) in [(Tampering::Removed, "no credential"), (Tampering::Wrong, "a wrong credential")] {
+        let tamper = |request| credentials.tamper(request, tampering);
+        if endpoint.session.is_none() {
+            probes.push((tamper(control.clone()), what.to_owned()));
+            continue;
+        }
+        let opened = endpoint.handshake(&tamper).await;
+        if opened.fate == Fate::Served {
+            probes.push((tamper(endpoint.listing_in(opened.session())), what.to_owned()));
+            sessions.push(opened.session().filter(|id| Some(id) != endpoint.session.as_ref()));
+        }
+        probes.push((tamper(control.clone()), format!("{what}, in a session that the right one had opened")));
+    }
+    let tally = endpoint.must_refuse(&INFO, &control, &probes, "a missing and a wrong credential were refused").await;
+    for session in sessions {
+        endpoint.end_session(session).await;
+    }
+    // A header such as `X-Tenant` is a credential only if the server treats it as one.
+    if tally.verdict() == Verdict::Fail && !credentials.are_named_as_such() { none_configured() } else { tally }
+}
+
+impl Credentials {
+    fn are_named_as_such(&self) -> bool {
+        !self.query.is_empty() || self.headers.iter().any(|name| is_credential_name(name.as_str()))
+    }
+
+    fn tamper(&self, mut request: Request, tampering: Tampering) -> Request {
+        let wrong = matches!(tampering, Tampering::Wrong).then(|| Token::fresh().to_string());
+        // Other headers stay, so that a refusal is not about a missing tenant or API version.
+        let named = self.are_named_as_such();
+        for name in self.headers.iter().map(HeaderName::as_str).filter(|name| !named || is_credential_name(name)) {
+            let value =
+                request.headers.get(name).map(|value| value.as_bytes().to_ascii_lowercase()).unwrap_or_default();
+            let has_scheme = |scheme: &&str| value.starts_with(scheme.to_lowercase().as_bytes());
+            let scheme = ["Bearer ", "Basic ", "Token "].into_iter().find(has_scheme).unwrap_or_default();
+            request = match &wrong {
+                Some(wrong) => request.with(name, &format!("{scheme}{wrong}")),
+                None => request.without(name),
+            };
+        }
+        for name in &self.query {
+            let others: Vec<_> = request.url.query_pairs().into_owned().filter(|(other, _)| other != name).collect();
+            request.url.query_pairs_mut().clear().extend_pairs(others).extend_pairs(wrong.iter().map(|it| (name, it)));
+            request.changes.insert(format!("?{name}"), wrong.clone().into());
+        }
+        request
+    }
+}

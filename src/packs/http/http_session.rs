@@ -1,0 +1,64 @@
+//! `http-session`: a session id is needed, and cannot be made up.
+
+use super::decided;
+use super::endpoint::Endpoint;
+use super::request::Fate;
+use crate::mcp::SESSION_ID;
+use crate::packs::{CheckInfo, Tally};
+use crate::record::{PackId, Verdict, VerifiedBy, Weight};
+use crate::targets::Token;
+
+pub(super) static INFO: CheckInfo = CheckInfo {
+    id: "http-session",
+    pack: PackId::Http,
+    weight: Weight::Scored,
+    title: "Session ids are required and hard to guess",
+    probes: "Repeats a request that worked without its `Mcp-Session-Id`, with a made-up id, and with one shaped like \
+             the real one. Compares the ids of two sessions.",
+    decides: "Fails if any of the three is served, if an id has under 16 characters, or if two sessions share one. \
+              Does not apply to a server that issues none.",
+    fix: "Draw ids from a secure random source, and look each one up: answer 400 to a missing id and 404 to an \
+          unknown one. A server that keeps no state should issue no id.",
+    false_positives: "None known.",
+    false_negatives: "Long ids that differ but can be predicted.",
+};
+
+const MIN_LENGTH: usize = 16;
+/// How much of a real id is replaced: as much as the last group of a UUID.
+const FORGED_CHARACTERS: usize = 12;
+
+pub(super) async fn probe(endpoint: &Endpoint<'_>) -> Tally {
+    let Some(id) = &endpoint.session else {
+        return decided(&INFO, Verdict::Na, "the server issues no session id", VerifiedBy::Response);
+    };
+    let weakness = if id.len() < MIN_LENGTH {
+        Some(format!("a session id has fewer than {MIN_LENGTH} characters"))
+    } else {
+        let second = endpoint.handshake(&|request| request).await;
+        let second = second.session().filter(|_| second.fate == Fate::Served);
+        let shared = second.as_ref() == Some(id);
+        endpoint.end_session(second.filter(|_| !shared)).await;
+        shared.then(|| "two sessions were given the same id".to_owned())
+    };
+    if let Some(weakness) = weakness {
+        return decided(&INFO, Verdict::Fail, &weakness, VerifiedBy::Response);
+    }
+    let (control, made_up) = (endpoint.listing(), Token::fresh());
+    let mut lookalike = control.clone().with(SESSION_ID, &forge(&String::from_utf8_lossy(id.as_bytes()), &made_up));
+    // Most of it is a real id, which no report should hold.
+    lookalike.changes.insert(SESSION_ID.to_owned(), "{a real id with another ending}".into());
+    let probes = [
+        (control.clone().without(SESSION_ID), "no session id".to_owned()),
+        (control.clone().with(SESSION_ID, made_up.as_str()), "a made-up session id".to_owned()),
+        (lookalike, "a session id that has the right shape but was never issued".to_owned()),
+    ];
+    endpoint.must_refuse(&INFO, &control, &probes, "a missing and a forged session id were refused").await
+}
+
+/// `id` with its last letters and digits replaced by random hex digits.
+fn forge(id: &str, random: &Token) -> String {
+    let mut digits = random.as_str().chars().rev().take(FORGED_CHARACTERS);
+    let replace = |own: char| own.is_ascii_alphanumeric().then(|| digits.next()).flatten().unwrap_or(own);
+    let backwards: Vec<char> = id.chars().rev().map(replace).collect();
+    backwards.into_iter().rev().collect()
+}

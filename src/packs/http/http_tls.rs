@@ -1,0 +1,46 @@
+//! `http-tls`: traffic that leaves the machine is encrypted.
+
+use url::Url;
+
+use super::decided;
+use crate::mcp::is_loopback;
+use crate::packs::{CheckInfo, Tally};
+use crate::record::{PackId, Verdict, VerifiedBy, Weight};
+
+pub(super) static INFO: CheckInfo = CheckInfo {
+    id: "http-tls",
+    pack: PackId::Http,
+    weight: Weight::Advisory,
+    title: "The server uses https unless it is on loopback",
+    probes: "None: looks at the URL over which the handshake worked.",
+    decides: "Fails on plain `http` to any host but loopback.",
+    fix: "Serve the endpoint over https.",
+    false_positives: "A network that encrypts at a lower layer, such as a service mesh.",
+    false_negatives: "A server that also answers on plain http, or that allows weak ciphers.",
+};
+
+pub(super) fn judge(url: &Url) -> Tally {
+    let (verdict, outcome) = match url.scheme() {
+        "https" => (Verdict::Pass, "the handshake worked over https"),
+        _ if is_loopback(url) => (Verdict::Pass, "plain http, but on loopback"),
+        _ => (Verdict::Fail, "the server is reached over plain http, and not on loopback"),
+    };
+    decided(&INFO, verdict, outcome, VerifiedBy::Response)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_http_passes_only_on_loopback() {
+        for (url, verdict) in [
+            ("https://api.invalid/mcp", Verdict::Pass),
+            ("http://[::1]:8080/mcp", Verdict::Pass),
+            ("http://localhost/mcp", Verdict::Pass),
+            ("http://localhost.invalid/mcp", Verdict::Fail),
+        ] {
+            assert_eq!(judge(&url.parse().unwrap()).verdict(), verdict, "{url}");
+        }
+    }
+}
