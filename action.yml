@@ -48,6 +48,9 @@ inputs:
   comment:
     description: Keep one comment on the pull request up to date.
     default: "true"
+  comment-key:
+    description: Any text that tells this scan from others of the same job, so that each keeps its own comment.
+    default: ${{ toJSON(matrix) }}
   comment-author:
     description: The login that token writes as, such as my-app[bot]. Only a GitHub App's own token needs it.
   upload-sarif:
@@ -132,11 +135,9 @@ runs:
         IN_COMMENT: ${{ inputs.comment }}
         IN_COMMENT_AUTHOR: ${{ inputs.comment-author }}
         IN_UPLOAD_SARIF: ${{ inputs.upload-sarif }}
-        # What tells this use of the action from the others in the same job or job matrix.
-        MATRIX: ${{ toJSON(matrix) }}
+        IN_COMMENT_KEY: ${{ inputs.comment-key }}
         IN_WORKING_DIRECTORY: ${{ inputs.working-directory }}
-        IN_START: ${{ inputs.start }}
-        IN_URL: ${{ inputs.url }}
+        IN_CONFIG: ${{ inputs.config }}
         IN_NAME: ${{ inputs.name }}
         IN_SERVER: ${{ inputs.server }}
         IN_PACK: ${{ inputs.pack }}

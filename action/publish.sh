@@ -4,19 +4,15 @@
 # shellcheck source=action/common.sh
 source "$GITHUB_ACTION_PATH/action/common.sh"
 
-# The inputs that choose what is scanned also choose which comment is edited.
-key=
-[[ $MATRIX == null || $MATRIX == '{}' ]] || key=$MATRIX
-[[ $IN_WORKING_DIRECTORY == . ]] || key+=$IN_WORKING_DIRECTORY
-inputs=(IN_SERVER IN_PACK IN_RECORDS)
-# A named server is the same one wherever it runs, such as at a new preview URL for each push.
-[[ -n $IN_NAME ]] || inputs+=(IN_START IN_URL)
-for input in "${inputs[@]}"; do
-  [[ -z ${!input} ]] || key+=" $input=${!input}"
-done
+# The key chooses which comment is edited. It leaves out start and url, which a fix may change.
+key="$IN_COMMENT_KEY|$IN_WORKING_DIRECTORY|$IN_CONFIG|$IN_NAME|$IN_SERVER|$IN_PACK|$IN_RECORDS"
 # These folders differ from one runner to the next.
 key=${key//"$GITHUB_WORKSPACE"/}
 key=${key//"$RUNNER_TEMP"/}
+# Steps of this job that are alike in all of that are told apart by their order.
+tally=$RUNNER_TEMP/sealmark-uses-$(cksum <<<"$key" | cut -d ' ' -f 1)
+printf '+' >>"$tally"
+key+=$(<"$tally")
 
 args=(publish "--key=$key")
 is_on annotations "$IN_ANNOTATIONS" || args+=(--no-annotations)

@@ -50,7 +50,7 @@ jobs:
         uses: ./ # zizmor: ignore[self-repository] the checkout is what is under test
         with:
           binary: target/debug/sealmark
-          start: target/debug/examples/test-server {sandbox}
+          start: target/debug/examples/test-server fs sound {sandbox}
           soft-fail: true
           annotations: false
           comment: false
