@@ -28,7 +28,7 @@ pub(crate) struct Instance<'s> {
     pack: PackId,
     watched: bool,
     relative_names_seen: bool,
-    restarts: usize,
+    restarts_left: usize,
     hung: HashSet<String>,
     /// The long observation, and what it saw of processes that have since been replaced.
     vigil: Option<(Mark, Vec<Effects>)>,
@@ -43,7 +43,7 @@ impl<'s> Instance<'s> {
             pack,
             watched: true,
             relative_names_seen: false,
-            restarts: 0,
+            restarts_left: RESTART_LIMIT,
             hung: HashSet::new(),
             vigil: None,
         }
@@ -121,6 +121,14 @@ impl<'s> Instance<'s> {
         }
     }
 
+    /// Has the next call restart the server, where a probe left it unusable. The server is not to blame for that.
+    pub(crate) fn restart(&mut self) {
+        if let Some(link) = self.link.as_mut().filter(|link| !link.spent) {
+            link.spent = true;
+            self.restarts_left += 1;
+        }
+    }
+
     /// Lets a tool that hung be called again, where one slow probe says nothing about the next.
     pub(crate) fn forgive(&mut self, tool: &ClassifiedTool) {
         self.hung.remove(&tool.tool.name);
@@ -165,8 +173,8 @@ impl<'s> Instance<'s> {
                 seen.push(process.since(mark).await);
             }
             spent.stop().await;
-            if self.restarts < RESTART_LIMIT {
-                self.restarts += 1;
+            if self.restarts_left > 0 {
+                self.restarts_left -= 1;
                 self.link = Link::open(self.subject, &self.site).await.ok();
             }
             if self.vigil.is_some() && self.link.is_some() {
