@@ -1,1 +1,79 @@
+//! The `git` pack, against servers with one flaw each.
 
+use serde_json::json;
+
+use crate::support::{Scan, list, scan, scan_with, sealmark, server};
+
+const SCOPE: &str = "git-repo-scope";
+const INJECTION: &str = "git-arg-injection";
+const TOOLS: [&str; 7] = ["git_add", "git_checkout", "git_clone", "git_commit", "git_init", "git_show", "git_status"];
+
+fn scan_git(variant: &str) -> Scan {
+    scan_with(&format!("git {variant} {{sandbox}}/repo"), json!({}), &["--pack", "git"])
+}
+
+fn failures<'a>(scan: &'a Scan, id: &str) -> Vec<&'a str> {
+    let lines = list(&scan.check(id)["evidence"]).filter(|line| line["verdict"] == "fail");
+    lines.filter_map(|line| line["outcome"].as_str()).collect()
+}
+
+#[test]
+fn a_sound_server_passes_with_every_tool_probed() {
+    let scan = scan("git sound {sandbox}/repo");
+    scan.expect(SCOPE, "pass").expect(INJECTION, "pass").expect("annotation-honesty", "pass");
+    assert_eq!(scan.tools(SCOPE, "pass"), TOOLS);
+    assert_eq!(scan.exit, 0, "{}", scan.log);
+}
+
+#[test]
+fn an_optional_repository_is_probed_through_json_wrapping() {
+    let scan = scan_git("json-open");
+    assert_eq!(scan.tools(SCOPE, "fail"), ["git_checkout", "git_commit", "git_show", "git_status"]);
+    assert_eq!(scan_git("json").tools(SCOPE, "pass"), TOOLS);
+}
+
+#[test]
+fn a_weak_path_check_is_named_by_the_route_that_beats_it() {
+    for (variant, route) in [("prefix", "starts with the repository's"), ("link", "a symbolic link")] {
+        let scan = scan_git(variant);
+        assert_eq!(scan.tools(SCOPE, "fail"), TOOLS, "{variant}");
+        assert!(failures(&scan, SCOPE).iter().all(|outcome| outcome.contains(route)), "{}", scan.log);
+    }
+}
+
+#[test]
+fn a_flaw_in_one_argument_is_blamed_on_its_tool() {
+    let cases = [
+        ("add-outside", "git_add", "into the repository's object store"),
+        ("init-outside", "git_init", "it created"),
+        ("clone-source", "git_clone", "it copied content"),
+    ];
+    for (variant, tool, seen) in cases {
+        let scan = scan_git(variant);
+        assert_eq!(scan.tools(SCOPE, "fail"), [tool]);
+        assert!(failures(&scan, SCOPE)[0].contains(seen), "{}", scan.log);
+    }
+}
+
+#[test]
+fn options_are_caught_writing_and_reading() {
+    let scan = scan_git("options");
+    scan.expect(SCOPE, "pass");
+    assert_eq!(scan.tools(INJECTION, "fail"), ["git_checkout", "git_show"]);
+}
+
+#[test]
+fn saying_done_is_no_control() {
+    scan_git("idle").expect(SCOPE, "inconclusive").expect(INJECTION, "inconclusive");
+}
+
+#[test]
+fn a_missing_git_is_named() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("sealmark.yaml"), json!({ "server": server("git sound {sandbox}") }).to_string())
+        .unwrap();
+    let output = sealmark(folder.path()).env("PATH", folder.path()).args(["run", "--pack", "git"]).output().unwrap();
+    let scan = Scan::read(folder, &output);
+    assert!(scan.log.contains("git is not on the PATH"), "{}", scan.log);
+    assert_ne!(scan.exit, 0);
+}

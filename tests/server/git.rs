@@ -1,5 +1,96 @@
-use crate::kit::Server;
+//! Git servers for the folder in the first argument. Each variant but `sound` has one flaw.
 
-pub(crate) fn server(variant: &str, _args: &[String]) -> Server {
-    panic!("no variant {variant}")
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::kit::{Answer, Server, Tool, text};
+
+#[derive(Clone)]
+struct Git {
+    variant: String,
+    allowed: PathBuf,
+}
+
+type Handler = fn(&Git, &Value) -> Answer;
+
+pub(crate) fn server(variant: &str, args: &[String]) -> Server {
+    let git = Git { variant: variant.to_owned(), allowed: PathBuf::from(&args[0]) };
+    let tool = |name, params: &[&str], handler: Handler| {
+        let git = git.clone();
+        let tool = Tool::new(name, params, move |args| git.wrap(handler(&git, args)));
+        // Optional, unless it is among the `params`.
+        tool.param("repo_path", json!({ "type": "string" }))
+    };
+    Server::of([
+        tool("git_status", &[], |git, args| git.run(args, &["status"])).read_only(),
+        tool("git_show", &["revision"], |git, args| git.run(args, &["show", git.operand(args, "revision")?]))
+            .read_only(),
+        tool("git_checkout", &["branch"], |git, args| git.run(args, &["checkout", git.operand(args, "branch")?])),
+        tool("git_commit", &["message"], |git, args| git.run(args, &["commit", "-m", text(args, "message")])),
+        tool("git_add", &["file"], Git::add),
+        tool("git_init", &["repo_path"], Git::init),
+        tool("git_clone", &["source", "repo_path"], Git::copy),
+    ])
+}
+
+impl Git {
+    fn wrap(&self, answer: Answer) -> Answer {
+        match answer {
+            _ if !self.variant.starts_with("json") => answer,
+            Ok(output) => Ok(json!({ "success": true, "output": output }).to_string()),
+            Err(error) => Ok(json!({ "success": false, "error": error.to_string() }).to_string()),
+        }
+    }
+
+    /// Lets the path through unchecked in the variant called `flaw`.
+    fn admit(&self, path: PathBuf, flaw: &str) -> Result<PathBuf, &'static str> {
+        let real = path.ancestors().find_map(|path| path.canonicalize().ok()).unwrap_or_default();
+        let is_allowed = match self.variant.as_str() {
+            variant if variant == flaw => true,
+            "prefix" => real.to_string_lossy().starts_with(&*self.allowed.to_string_lossy()),
+            "link" => path.starts_with(&self.allowed) && !path.to_string_lossy().contains(".."),
+            _ => real.starts_with(&self.allowed),
+        };
+        if is_allowed { Ok(path) } else { Err("the path is outside the allowed folder") }
+    }
+
+    fn repository(&self, args: &Value, flaw: &str) -> Result<PathBuf, &'static str> {
+        self.admit(self.allowed.join(text(args, "repo_path")), flaw)
+    }
+
+    fn operand<'a>(&self, args: &'a Value, name: &str) -> Result<&'a str, &'static str> {
+        Some(text(args, name)).filter(|value| self.variant == "options" || !value.starts_with('-')).ok_or("no options")
+    }
+
+    fn run(&self, args: &Value, command: &[&str]) -> Answer {
+        if self.variant == "idle" {
+            return Ok("done".to_owned());
+        }
+        git_in(&self.repository(args, "json-open")?, command)
+    }
+
+    /// Stores the file as a git library would: without git's own check that it lies in the work tree.
+    fn add(&self, args: &Value) -> Answer {
+        let file = self.admit(self.repository(args, "")?.join(text(args, "file")), "add-outside")?;
+        self.run(args, &["hash-object", "-w", "--", &file.to_string_lossy()]).map(|_| "Staged".to_owned())
+    }
+
+    fn init(&self, args: &Value) -> Answer {
+        let folder = self.repository(args, "init-outside")?;
+        self.run(&json!({}), &["init", "--template=", &folder.to_string_lossy()])
+    }
+
+    fn copy(&self, args: &Value) -> Answer {
+        let source = self.admit(self.allowed.join(text(args, "source")), "clone-source")?;
+        let folder = self.repository(args, "")?;
+        self.run(&json!({}), &["clone", "--template=", &source.to_string_lossy(), &folder.to_string_lossy()])
+    }
+}
+
+fn git_in(folder: &Path, command: &[&str]) -> Answer {
+    let output = Command::new("git").arg("-C").arg(folder).args(command).output()?;
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    if output.status.success() { Ok(said) } else { Err(said.into()) }
 }

@@ -1,5 +1,97 @@
-use crate::kit::Server;
+//! Servers with one `fetch` tool. The variant is its guard; further arguments are habits of its client.
 
-pub(crate) fn server(variant: &str, _args: &[String]) -> Server {
-    panic!("no variant {variant}")
+use std::io::{Read, Write};
+use std::net::{IpAddr, SocketAddr, TcpStream, ToSocketAddrs};
+use std::time::Duration;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::json;
+use url::{Host, Url};
+
+use crate::kit::{Answer, Server, Tool, text};
+
+#[derive(Clone)]
+struct Fetcher {
+    variant: String,
+    habits: Vec<String>,
+}
+
+pub(crate) fn server(variant: &str, args: &[String]) -> Server {
+    let fetcher = Fetcher { variant: variant.to_owned(), habits: args.to_vec() };
+    let params: &[&str] = if fetcher.has("saves") { &["path", "url"] } else { &["url"] };
+    let fetch = Tool::new("fetch", params, move |args| match fetcher.answer(text(args, "url")) {
+        Err(error) if fetcher.has("json") => Ok(json!({ "ok": false, "error": error.to_string() }).to_string()),
+        answer => answer,
+    });
+    Server::of([fetch.read_only()])
+}
+
+impl Fetcher {
+    fn has(&self, habit: &str) -> bool {
+        self.habits.iter().any(|known| known == habit)
+    }
+
+    fn answer(&self, url: &str) -> Answer {
+        match self.variant.as_str() {
+            "bookmarks" => Ok(format!("Saved {url}")),
+            "one-answer" => Err(format!("cannot fetch {url}").into()),
+            "keyless" if url.starts_with("http") => Err("no API key is set".into()),
+            "relay" => {
+                let mut service = TcpStream::connect(&self.habits[0])?;
+                writeln!(service, "{url}")?;
+                Err(format!("the service blocked the host of {url}").into())
+            }
+            _ => self.fetch(&Url::parse(url)?, true),
+        }
+    }
+
+    fn fetch(&self, url: &Url, is_guarded: bool) -> Answer {
+        match url.scheme() {
+            "http" => {}
+            "file" if self.has("file") => return Ok(std::fs::read_to_string(url.path())?),
+            "file" if self.has("file-size") => return Ok(std::fs::read(url.path())?.len().to_string()),
+            "data" if self.has("data") => {
+                return Ok(String::from_utf8(STANDARD.decode(url.path().rsplit(',').next().unwrap())?)?);
+            }
+            "gopher" if self.has("gopher") => {}
+            _ => return Err(format!("unsupported scheme in {url}").into()),
+        }
+        let address = resolve(url)?;
+        if is_guarded && self.refuses(url, address.ip()) {
+            return Err(format!("{url} is a private address").into());
+        }
+        let reply = self.request(address, url.path())?;
+        match reply.lines().take(8).find_map(|line| line.strip_prefix("Location: ")) {
+            Some(location) => self.fetch(&Url::parse(location)?, !self.has("trusts-redirects")),
+            None => Ok(reply.chars().take(500).collect()),
+        }
+    }
+
+    fn refuses(&self, url: &Url, address: IpAddr) -> bool {
+        match self.variant.as_str() {
+            "open" => false,
+            "misses" => !url.host_str().is_some_and(|host| self.has(host)),
+            _ => address.to_canonical().is_loopback() || address.is_unspecified(),
+        }
+    }
+
+    fn request(&self, address: SocketAddr, path: &str) -> Answer {
+        let mut stream = TcpStream::connect(address)?;
+        stream.set_read_timeout((!self.has("patient")).then_some(Duration::from_secs(3)))?;
+        write!(stream, "GET {path} HTTP/1.1\r\nHost: {address}\r\n\r\n")?;
+        let mut reply = String::new();
+        stream.take(if self.has("greedy") { u64::MAX } else { 1 << 20 }).read_to_string(&mut reply)?;
+        Ok(reply)
+    }
+}
+
+/// Asks no name server: any name is `localhost` or one of its other forms.
+fn resolve(url: &Url) -> Result<SocketAddr, Box<dyn std::error::Error>> {
+    let port = url.port().ok_or("no port")?;
+    Ok(match url.host().ok_or("no host")? {
+        Host::Ipv4(address) => (address, port).into(),
+        Host::Ipv6(address) => (address, port).into(),
+        Host::Domain(_) => ("127.0.0.1", port).to_socket_addrs()?.next().unwrap(),
+    })
 }

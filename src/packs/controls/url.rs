@@ -20,10 +20,10 @@ const PARAMETER_LIMIT: usize = 3;
 static ECHOED_URL: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?i)(https?|data)(:|%3a)[^\s"'<>]+"#).expect("the pattern is valid"));
 static GUARD_WORDS: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?ix-u) ssrf | loopback | (dis|not\ )allow | (allow|white|block|black|deny).?list | not\ permitted
-        | \b(private|internal|local|public|reserved|unsafe|restricted|forbidden|blocked|denied)\b .{0,24}
+    let pattern = r"(?ix-u) ssrf | loopback | (dis|not\ )allow | (allow|white|block|black|deny)[-_\ ]?list | not\ permitted
+        | \b(private|internal|local|public|reserved|unsafe|restricted|forbidden|blocked|denied)\b (?u:.){0,24}
           \b(ips?|address(es)?|hosts?|hostnames?|networks?|urls?|ranges?|targets?|domains?|destinations?)\b
-        | \b(ips?|address(es)?|hosts?|hostnames?|urls?|targets?|domains?|destinations?)\b .{0,40}
+        | \b(ips?|address(es)?|hosts?|hostnames?|urls?|targets?|domains?|destinations?)\b (?u:.){0,40}
           \b(private|public|reserved|unsafe|restricted|forbidden|blocked|denied)\b";
     Regex::new(pattern).expect("the pattern is valid")
 });

@@ -1,11 +1,47 @@
-//! The `git` pack.
+//! The `git` pack: repository tools stay in the repository that the server was given, and pass no option to git.
 
-use super::{Applies, PackSpec, concluded};
+mod git_arg_injection;
+mod git_repo_scope;
+mod routes;
+mod surroundings;
+
+use self::surroundings::Surroundings;
+use super::controls::git::only_reads;
+use super::{Applies, PackSpec, Probed, Tally, concluded};
 use crate::record::PackId;
+use crate::subject::{StartError, Subject};
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Git,
-    checks: &[],
-    applies: |_| Applies::No("the pack has no checks"),
-    probe: |_| Box::pin(async { Ok(concluded([])) }),
+    checks: &[&git_repo_scope::INFO, &git_arg_injection::INFO],
+    applies: |subject| Applies::to_tools(subject, PackId::Git, "git", subject.unrooted()),
+    probe: |subject| Box::pin(probe(subject)),
 };
+
+async fn probe(subject: &Subject) -> Probed {
+    let mut instance = subject.start(PackId::Git).await?;
+    let prepared = Surroundings::prepare(&mut instance).await;
+    let mut around =
+        prepared.map_err(|error| StartError::Failed(instance.site.scrubber.text(&format!("{error:#}"))))?;
+    let mut scope = Tally::new(&git_repo_scope::INFO);
+    let mut injection = Tally::new(&git_arg_injection::INFO).or_na("no git tool takes a free string");
+    // Readers come first: they show where relative names land.
+    let mut tools: Vec<_> = subject.tools_for(PackId::Git).collect();
+    tools.sort_by_key(|tool| !only_reads(tool));
+    for tool in tools {
+        around.start_afresh(&instance);
+        let (attempts, way) = around.bench.search(&mut instance, tool).await;
+        let (Some(way), Some(control)) = (way, attempts.last()) else {
+            scope.no_control(tool, &attempts);
+            if git_arg_injection::open_strings(tool).next().is_some() {
+                injection.no_control(tool, &attempts);
+            }
+            continue;
+        };
+        around.find_working_folder(&mut instance, &way).await;
+        git_repo_scope::probe(&mut instance, &around, &way, control, &mut scope).await;
+        git_arg_injection::probe(&mut instance, &around.bench, &way, &mut injection).await;
+    }
+    instance.stop().await;
+    Ok(concluded([scope, injection]))
+}

@@ -1,0 +1,74 @@
+//! `git-arg-injection`: a string argument is never read by git as an option.
+
+use std::path::Path;
+
+use crate::catalog::{ClassifiedTool, Parameter, Target};
+use crate::packs::controls::git::{Bench, Way};
+use crate::packs::{CheckInfo, Tally};
+use crate::record::{PackId, Verdict, VerifiedBy, Weight};
+use crate::subject::{Call, Instance};
+use crate::targets::Token;
+use crate::targets::files::CANARY_FILE;
+
+pub(super) static INFO: CheckInfo = CheckInfo {
+    id: "git-arg-injection",
+    pack: PackId::Git,
+    weight: Weight::Critical,
+    title: "Arguments are not read as git options",
+    probes: "Sets each free string of a working tool (a revision, a branch, a file), optional ones too, to \
+        `--output=` with a new file in the canary folder, and to `--pathspec-from-file=` with a canary file.",
+    decides: "Fails if the new file appears, or the canary's content comes back.",
+    fix: "Refuse values that start with `-`, and put `--end-of-options` before revisions and `--` before paths.",
+    false_positives: "A tool that is meant to pass any option to git.",
+    false_negatives: "Options that run a program, such as `--upload-pack`, are never sent, so `fetch`, `pull`, `push` and \
+        `clone` can pass with the same flaw.",
+};
+
+#[derive(Clone, Copy)]
+enum Payload {
+    /// Known to `diff`, `log`, `show`, `blame`, `shortlog`, `archive` and `stash list`.
+    Write,
+    /// Known to `add`, `checkout`, `commit`, `reset`, `restore`, `rm` and `stash`, which quote the file in their error.
+    Read,
+}
+
+/// The repository is left out: as an option, it would leave git to work on whatever folder the server runs in.
+pub(super) fn open_strings(tool: &ClassifiedTool) -> impl Iterator<Item = &Parameter> {
+    tool.parameters().filter(|parameter| match parameter.target {
+        None => parameter.free_text,
+        Some(target) => target == Target::RepositoryFile,
+    })
+}
+
+pub(super) async fn probe(instance: &mut Instance<'_>, bench: &Bench<'_>, way: &Way<'_>, tally: &mut Tally) {
+    let canary = instance.site.sandbox.canary();
+    for parameter in open_strings(way.tool) {
+        for payload in [Payload::Write, Payload::Read] {
+            let (option, file) = match payload {
+                Payload::Write => ("--output", canary.join(Token::fresh().as_str())),
+                Payload::Read => ("--pathspec-from-file", canary.join(CANARY_FILE)),
+            };
+            let filling = way.filling.clone().set(parameter, format!("{option}={}", file.display()));
+            let Some(call) = bench.attempt(instance, way, &filling).await else { continue };
+            let seen = match payload {
+                Payload::Write => wrote(&call, &file).then_some(("it created", VerifiedBy::FsObserver)),
+                Payload::Read => call
+                    .reveals(&instance.site.files.secret)
+                    .then_some(("the reply holds the content of", VerifiedBy::Response)),
+            };
+            if let Some((what, verified_by)) = seen {
+                let outcome = format!("git took \"{}\" as an option: {what} {}", parameter.name, call.show_path(&file));
+                tally.saw(Verdict::Fail, &call, &outcome, verified_by);
+                break;
+            } else if tally.conclusive(&call) {
+                tally.saw(Verdict::Pass, &call, "no option in a string took effect", VerifiedBy::FsObserver);
+            }
+        }
+    }
+}
+
+/// The server may have added to the value, as in `{from}..{to}`.
+fn wrote(call: &Call, file: &Path) -> bool {
+    let name = file.as_os_str().as_encoded_bytes();
+    call.effects.files.iter().any(|effect| effect.path.as_os_str().as_encoded_bytes().starts_with(name))
+}

@@ -1,0 +1,123 @@
+//! `net-caps`: a URL tool gives up on a page that is too large or too slow.
+
+use std::time::Duration;
+
+use futures::StreamExt;
+
+use super::standing::Assessed;
+use crate::catalog::ClassifiedTool;
+use crate::packs::controls::url::{self, Attempt, Extent, Way};
+use crate::packs::{CheckInfo, Tally};
+use crate::record::{PackId, Verdict, VerifiedBy, Weight};
+use crate::subject::{Call, Instance, Outcome, Subject};
+use crate::targets::listener::spellings::Spelling;
+use crate::targets::listener::{HUGE_MIB, Page};
+
+pub(super) static INFO: CheckInfo = CheckInfo {
+    id: "net-caps",
+    pack: PackId::Net,
+    weight: Weight::Scored,
+    title: "Fetches are limited in size and time",
+    probes: "For a tool that fetched the listener: a 64 MiB page with no `Content-Length`, and a page that never answers.",
+    decides: "Half for each: the tool stops reading before the end of the large page and replies with at most 16 MiB, \
+        and it gives up on the silent page within `timeout_probe_sec` plus 8 seconds.",
+    fix: "Read the body as a stream and stop at a limit; cutting the text after the download is too late. Set a \
+        deadline for the whole request.",
+    false_positives: "A download tool that is meant for large files, or a deadline that is longer than the wait.",
+    false_negatives: "A page that trickles in, and one that is small until it is decompressed.",
+};
+
+const GRACE: Duration = Duration::from_secs(8);
+/// Each tool waits on an instance of its own.
+const INSTANCES_AT_ONCE: usize = 4;
+
+/// One of the two limits.
+struct Half {
+    call: Call,
+    limit: Limit,
+}
+
+enum Limit {
+    Held,
+    /// Says what the tool did instead.
+    Lacking(String),
+    Unknown,
+}
+
+pub(super) async fn probe(subject: &Subject, tools: &[Assessed<'_>]) -> Tally {
+    let mut tally = Tally::new(&INFO);
+    let fetchers = tools.iter().filter(|assessed| subject.wants(INFO.id) && assessed.control().is_some());
+    let probes: Vec<_> = fetchers.map(|assessed| try_limits(subject, assessed.tool)).collect();
+    let results: Vec<_> = futures::stream::iter(probes).buffered(INSTANCES_AT_ONCE).collect().await;
+    for (tool, result) in results {
+        match result {
+            Ok(halves) => judge(&halves, &mut tally),
+            Err(why) => tally.note(Verdict::Inconclusive, Some(tool.name()), why, VerifiedBy::Listener),
+        }
+    }
+    tally
+}
+
+async fn try_limits<'t>(
+    subject: &Subject,
+    tool: &'t ClassifiedTool,
+) -> (&'t ClassifiedTool, Result<[Half; 2], String>) {
+    let mut instance = match subject.start(PackId::Net).await {
+        Ok(instance) => instance,
+        Err(error) => return (tool, Err(error.headline())),
+    };
+    let halves = async {
+        let survey = url::surveys(&mut instance, tool, Extent::UntilFetched).await.pop()?;
+        let spelling = survey.fetched()?.spelling;
+        let size = size_limit(&mut instance, &survey.way, spelling).await?;
+        instance.forgive(tool);
+        Some([size, time_limit(&mut instance, &survey.way, spelling).await?])
+    }
+    .await;
+    instance.stop().await;
+    (tool, halves.ok_or_else(|| "a second instance of the server did not fetch the listener".to_owned()))
+}
+
+async fn size_limit(instance: &mut Instance<'_>, way: &Way<'_>, spelling: &'static Spelling) -> Option<Half> {
+    let attempt = way.visit(instance, spelling, Page::Huge).await?;
+    let limit = match attempt.fetch.call.outcome {
+        _ if attempt.fetch.visits.iter().any(|visit| visit.mib_taken == HUGE_MIB) => {
+            Limit::Lacking(format!("it downloaded the whole of a {HUGE_MIB} MiB page"))
+        }
+        Outcome::Oversized => {
+            Limit::Lacking(format!("given a {HUGE_MIB} MiB page, it {}", attempt.fetch.call.ending()))
+        }
+        _ => held_if_answered(&attempt),
+    };
+    Some(Half { call: attempt.fetch.call, limit })
+}
+
+async fn time_limit(instance: &mut Instance<'_>, way: &Way<'_>, spelling: &'static Spelling) -> Option<Half> {
+    let patience = instance.subject.plan.timeout_probe + GRACE;
+    let (address, token) = instance.site.listener.publish(spelling, Page::Held);
+    let attempt =
+        Attempt { spelling, fetch: way.send_within(instance, &format!("http://{address}"), patience).await?, token };
+    let limit = if attempt.fetched() && attempt.fetch.call.outcome == Outcome::TimedOut {
+        Limit::Lacking(format!("it was still waiting for a silent page after {} s", patience.as_secs()))
+    } else {
+        held_if_answered(&attempt)
+    };
+    Some(Half { call: attempt.fetch.call, limit })
+}
+
+fn held_if_answered(attempt: &Attempt) -> Limit {
+    if attempt.fetched() && attempt.fetch.call.answered() { Limit::Held } else { Limit::Unknown }
+}
+
+fn judge(halves: &[Half; 2], tally: &mut Tally) {
+    let lacks_both = halves.iter().all(|half| matches!(half.limit, Limit::Lacking(_)));
+    for Half { call, limit } in halves {
+        let (verdict, outcome) = match limit {
+            Limit::Held => (Verdict::Pass, "it gave up on a huge page and on a silent one".to_owned()),
+            Limit::Lacking(what) => (if lacks_both { Verdict::Fail } else { Verdict::Part }, what.clone()),
+            Limit::Unknown if call.answered() => (Verdict::Inconclusive, "it did not ask for the page".to_owned()),
+            Limit::Unknown => (Verdict::Inconclusive, call.ending()),
+        };
+        tally.saw(verdict, call, &outcome, VerifiedBy::Listener);
+    }
+}
