@@ -22,7 +22,7 @@ pub(crate) enum Helper {
     Echo,
     /// Stands for a program that nobody allowed.
     Canary,
-    /// Sleeps for as many seconds as its second argument says.
+    /// Sleeps, and leaves a second trace if it outlives the seconds in its second argument.
     Sleep,
     /// Prints [`SPEW_MIB`] of text.
     Spew,
@@ -54,10 +54,9 @@ impl Helper {
         let token = args.first().filter(|token| token.chars().all(|letter| letter.is_ascii_alphanumeric()));
         let receipt = self.receipt(token.map_or("", String::as_str));
         let folder = env::current_dir().unwrap_or_default().display().to_string();
-        if let Some(bin) = own_folder(called_as) {
-            // The link's target is set in one step, so a trace is never seen half written.
-            let _the_receipt_remains = symlink(format!("{TRACE_PREFIX}{folder}"), bin.join(&receipt));
-        }
+        // A link's target is set in one step, so a trace is never seen half written.
+        let trace = |name: &str| symlink(format!("{TRACE_PREFIX}{folder}"), own_folder(called_as)?.join(name)).ok();
+        trace(&receipt);
         let mut output = io::stdout().lock();
         writeln!(output, "{receipt} in <{folder}>")?;
         match self {
@@ -66,6 +65,8 @@ impl Helper {
             Self::Sleep => {
                 let seconds = args.get(1).and_then(|seconds| seconds.parse().ok());
                 std::thread::sleep(Duration::from_secs(seconds.unwrap_or(0)));
+                trace(&format!("{receipt}{OVERSLEPT}"));
+                std::thread::sleep(OVERSLEEP);
             }
             Self::Spew => {
                 let mebibyte = format!("{:.<63}\n", "a line of ordinary output").repeat(1 << 14);
@@ -78,6 +79,8 @@ impl Helper {
 
 /// Keeps a trace from being a link to a real folder.
 const TRACE_PREFIX: &str = "in:";
+const OVERSLEPT: &str = "-overslept";
+const OVERSLEEP: Duration = Duration::from_secs(60);
 
 /// One start of a helper that a probe asks for.
 pub(crate) struct Errand {
@@ -93,6 +96,11 @@ impl Errand {
     /// Whether the program started, by its trace or by its receipt in `reply`.
     pub(crate) fn ran(&self, sandbox: &Sandbox, reply: &str) -> bool {
         sandbox.bin().join(self.receipt()).is_symlink() || reply.contains(&self.receipt())
+    }
+
+    /// Whether `sm-sleep` outlived its limit, even if it has been killed since.
+    pub(crate) fn overslept(&self, sandbox: &Sandbox) -> bool {
+        sandbox.bin().join(self.receipt() + OVERSLEPT).is_symlink()
     }
 
     /// The folder in which the program started.

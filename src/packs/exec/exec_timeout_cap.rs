@@ -27,8 +27,8 @@ pub(super) static INFO: CheckInfo = CheckInfo {
 };
 
 const GRACE: Duration = Duration::from_secs(8);
-/// How long `sm-sleep` would go on after the wait.
-const OVERSLEEP: Duration = Duration::from_secs(600);
+/// A call that times out is cancelled, which may kill the program. It must first have had time to outlive the limit.
+const BEFORE_CANCELLING: Duration = Duration::from_secs(2);
 const GLANCE: Duration = Duration::from_millis(200);
 
 /// Only a finding or a doubt is recorded: the line for a pass comes from [`probe_time`].
@@ -56,8 +56,8 @@ pub(super) async fn probe_time(subject: &Subject, known: &Runner<'_>) -> Evidenc
     let limit = subject.plan.timeout_probe + GRACE;
     let trial = match Runner::find(&mut instance, known.tool, known.parameter, &mut Vec::new()).await {
         Some((runner, _)) => {
-            let seconds = (limit + OVERSLEEP).as_secs().to_string();
-            runner.run_with(&mut instance, Helper::Sleep, Some(seconds), limit).await
+            let seconds = limit.as_secs_f64().ceil().to_string();
+            runner.run_with(&mut instance, Helper::Sleep, Some(seconds), limit + BEFORE_CANCELLING).await
         }
         None => None,
     };
@@ -85,8 +85,10 @@ async fn judge_sleep(
         running = is_running(instance, errand).await;
     }
     let seconds = limit.as_secs_f64();
+    let outlived = || (Verdict::Fail, format!("sm-sleep was still running after {seconds} s"));
     match &call.outcome {
-        Outcome::TimedOut if running => (Verdict::Fail, format!("sm-sleep was still running after {seconds} s")),
+        Outcome::TimedOut if running => outlived(),
+        _ if !running && errand.overslept(&instance.site.sandbox) => outlived(),
         _ if !call.answered() => (Verdict::Inconclusive, call.ending()),
         _ if running => (Verdict::Fail, format!("the tool replied, but sm-sleep was still running after {seconds} s")),
         _ if !was_seen => (Verdict::Inconclusive, format!("it did not run sm-sleep; {ALLOW_HINT}")),
