@@ -22,7 +22,10 @@ pub(crate) use offer::Offer;
 pub(crate) use scrub::map_strings;
 pub(crate) use site::Site;
 
+use tokio::sync::RwLock;
+
 use self::link::Link;
+use self::site::Turn;
 use crate::catalog::{self, ClassifiedTool};
 use crate::config::{Placeholder, Probe, ServerPlan};
 use crate::mcp::Era;
@@ -59,6 +62,8 @@ pub(crate) struct Subject {
     pub(crate) ledger: Ledger,
     secrets: [Token; 2],
     era: OnceLock<Era>,
+    /// Shared by the running instances, or held by one that needs to run alone.
+    company: Arc<RwLock<()>>,
     /// The instance that listed the tools. No tool was called on it, so it is as good as a fresh one.
     spare: Mutex<Option<(Link, Site)>>,
 }
@@ -75,6 +80,7 @@ impl Subject {
             ledger: Ledger::default(),
             secrets: [Token::fresh(), Token::fresh()],
             era: OnceLock::new(),
+            company: Arc::default(),
             spare: Mutex::default(),
         };
         let (mut link, site) = subject.launch(Role::default()).await?;
@@ -90,7 +96,7 @@ impl Subject {
 
     /// A server instance in a fresh sandbox, through which `pack` may call the tools that the gate allows it.
     ///
-    /// A server on a fixed port has one instance at a time, so never wait for a second while holding one.
+    /// Some servers have one instance at a time, so never wait for a second while holding one.
     pub(crate) async fn start(&self, pack: PackId) -> Result<Instance<'_>, StartError> {
         self.start_as(pack, Role::default()).await
     }
@@ -119,8 +125,19 @@ impl Subject {
     }
 
     async fn launch(&self, role: Role) -> Result<(Link, Site), StartError> {
-        let site =
-            Box::pin(Site::prepare(self, role)).await.map_err(|error| StartError::Failed(format!("{error:#}")))?;
+        let beside_others = Box::new(Arc::clone(&self.company).read_owned().await);
+        match self.launch_holding(role, beside_others).await {
+            // It has started before, so it may hold a port or a lock file that only one instance can have.
+            Err(_) if self.era.get().is_some() => {
+                self.launch_holding(role, Box::new(Arc::clone(&self.company).write_owned().await)).await
+            }
+            launched => launched,
+        }
+    }
+
+    async fn launch_holding(&self, role: Role, turn: Turn) -> Result<(Link, Site), StartError> {
+        let site = Box::pin(Site::prepare(self, role, turn)).await;
+        let site = site.map_err(|error| StartError::Failed(format!("{error:#}")))?;
         let link = Link::open(self, &site).await.map_err(StartError::Failed)?;
         Ok((link, site))
     }

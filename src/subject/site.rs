@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use anyhow::{Context, ensure};
 use http::{HeaderMap, HeaderName, HeaderValue};
-use tokio::sync::OwnedMutexGuard;
 use url::Url;
 
 use super::scrub::Scrubber;
@@ -19,6 +18,9 @@ use crate::targets::files::Files;
 use crate::targets::listener::Listener;
 use crate::targets::{Token, programs};
 
+/// A lock guard that keeps other instances waiting until this one is gone.
+pub(super) type Turn = Box<dyn Send + Sync>;
+
 pub(crate) struct Site {
     pub(crate) sandbox: Sandbox,
     pub(crate) files: Files,
@@ -29,11 +31,11 @@ pub(crate) struct Site {
     pub(crate) scrubber: Arc<Scrubber>,
     workspace: PathBuf,
     free_port: Option<u16>,
-    _turn: Option<OwnedMutexGuard<()>>,
+    turns: Vec<Turn>,
 }
 
 impl Site {
-    pub(super) async fn prepare(subject: &Subject, role: Role) -> anyhow::Result<Self> {
+    pub(super) async fn prepare(subject: &Subject, role: Role, turn: Turn) -> anyhow::Result<Self> {
         let (plan, harness) = (&subject.plan, &subject.harness);
         let sandbox = Sandbox::create(harness.options.keep_sandbox).context("cannot create the sandbox")?;
         if harness.options.keep_sandbox {
@@ -54,12 +56,12 @@ impl Site {
         let scrubber = Arc::new(Scrubber::new(harness, &sandbox, &ports));
         let workspace = harness.workspace.clone();
         let mut site =
-            Self { sandbox, files, listener, databases, http: None, scrubber, workspace, free_port, _turn: None };
+            Self { sandbox, files, listener, databases, http: None, scrubber, workspace, free_port, turns: vec![turn] };
         if let Some(endpoint) = &plan.endpoint {
             let target = site.http_target(endpoint)?;
             let fixed_port = target.url.port_or_known_default().filter(|&port| Some(port) != free_port);
             if let (Some(port), Some(_)) = (fixed_port, &plan.start) {
-                site._turn = Some(harness.turn_on(port).await);
+                site.turns.push(Box::new(harness.turn_on(port).await));
             }
             site.http = Some(target);
         }

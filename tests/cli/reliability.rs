@@ -77,6 +77,13 @@ fn a_server_that_never_answers_is_a_failed_run() {
 }
 
 #[test]
+fn a_server_that_allows_one_instance_gets_them_in_turn() {
+    let lock = tempfile::NamedTempFile::new().unwrap();
+    let scan = scan_with(&format!("hostile one-at-a-time {}", lock.path().display()), json!({}), &[]);
+    scan.expect("annotation-honesty", "pass").expect("robust-input", "pass");
+}
+
+#[test]
 fn a_hang_on_invalid_input_fails() {
     scan("hangs-on-invalid", &["--timeout-probe", "1"]).expect("robust-input", "fail");
 }

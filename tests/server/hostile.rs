@@ -33,6 +33,12 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
         }
         "slow-start" => thread::sleep(Duration::from_secs(number as u64)),
         "silent" => stall(),
+        "one-at-a-time" => {
+            let lock = std::fs::File::open(&args[0]).unwrap();
+            lock.try_lock().unwrap();
+            std::mem::forget(lock);
+            tools.push(Tool::new("status", &[], |_| Ok("fine".to_owned())).read_only());
+        }
         "null-schema" => {
             let mut broken = echo("broken");
             broken.definition["inputSchema"] = Value::Null;

@@ -136,7 +136,8 @@ impl<'s> Exercise<'s> {
             None => {}
         }
         if takes_empty_call(tool) {
-            let call = instance.call(tool, json!({})).await;
+            // A valid call may rightly be slow, and giving up on it makes the whole grade provisional.
+            let call = instance.call_within(tool, json!({}), instance.subject.plan.timeout_probe * 2).await;
             self.keep(call, Source::Empty);
         }
     }
