@@ -91,6 +91,10 @@ impl Project {
         if let Some(file) = words().find(is_unbuilt) {
             warnings.push(format!("{file} does not exist yet; before a scan, run: {}", self.setup));
         }
+        if draft.command.as_deref() == Some("python3") {
+            warnings
+                .push("there is no .venv or uv.lock, so the python3 on your PATH needs the dependencies".to_owned());
+        }
         Drafts { servers: [(self.name.clone(), draft)].into(), workspace: self.folder.clone(), warnings }
     }
 }

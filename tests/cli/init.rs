@@ -81,6 +81,10 @@ fn a_python_project_starts_in_its_own_environment() {
             &[("notes/__init__.py", "def main(): ..."), ("notes/server.py", module.1)],
             json!({ "command": "python3", "args": ["-c", "from notes import main; main()"], "env": env }),
         ),
+        (
+            &[(manifest.0, &format!("{}\n[build-system]", manifest.1)), ("uv.lock", "")],
+            json!({ "command": "uv", "args": ["run", "--project", "{workspace}", "notes"] }),
+        ),
         (&[module], json!({ "command": "python3", "args": ["server.py"] })),
         (
             &[module, ("uv.lock", "")],

@@ -20,7 +20,7 @@ pub(super) fn read(folder: &Path, manifest: &Value) -> Option<Project> {
     let venv = [".venv", "venv"].into_iter().find(|venv| has(&format!("{venv}/bin/python")));
     let python = |args: &[&str]| match venv {
         Some(venv) => command(&format!("{venv}/bin/python"), args),
-        None if has("uv.lock") => command("uv", &[&["run", "--project", "{workspace}", "python"], args].concat()),
+        None if has("uv.lock") => uv_run(&[&["python"], args].concat()),
         None => command("python3", args),
     };
     let importing = |args: &[&str]| {
@@ -35,6 +35,8 @@ pub(super) fn read(folder: &Path, manifest: &Value) -> Option<Project> {
     let draft = if let Some((script, entry)) = likeliest(scripts) {
         match venv.map(|venv| format!("{venv}/bin/{script}")).filter(|program| has(program)) {
             Some(program) => command(&program, &[]),
+            // uv installs a project's scripts only if it can be built.
+            None if venv.is_none() && has("uv.lock") && manifest["build-system"].is_object() => uv_run(&[script]),
             None => {
                 let (module, function) = entry.split_once(':')?;
                 importing(&["-c", &format!("import {0}; {0}.{1}()", module.trim(), function.trim())])
@@ -66,6 +68,10 @@ pub(super) fn read(folder: &Path, manifest: &Value) -> Option<Project> {
     let name = name.unwrap_or_default();
     let setup = setup(folder, venv, manifest);
     Some(Project { name, origin, uses_sdk, draft, setup, extensions: &["py"], ..Project::default() })
+}
+
+fn uv_run(words: &[&str]) -> Draft {
+    command("uv", &[&["run", "--project", "{workspace}"], words].concat())
 }
 
 fn setup(folder: &Path, venv: Option<&str>, manifest: &Value) -> String {
