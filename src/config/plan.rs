@@ -177,19 +177,10 @@ impl ProbeArgs {
     }
 
     pub(crate) fn mentions(&self, placeholder: Placeholder) -> bool {
-        self.any(&|template| template.mentions(placeholder))
-    }
-
-    /// As [`Template::mentions_path`].
-    pub(crate) fn mentions_path(&self, placeholder: Placeholder, path: &str) -> bool {
-        self.any(&|template| template.mentions_path(placeholder, path))
-    }
-
-    fn any(&self, holds: &dyn Fn(&Template) -> bool) -> bool {
         match self {
-            Self::Text(template) => holds(template),
-            Self::List(items) => items.iter().any(|item| item.any(holds)),
-            Self::Object(entries) => entries.values().any(|item| item.any(holds)),
+            Self::Text(template) => template.mentions(placeholder),
+            Self::List(items) => items.iter().any(|item| item.mentions(placeholder)),
+            Self::Object(entries) => entries.values().any(|item| item.mentions(placeholder)),
             Self::Other(_) => false,
         }
     }

@@ -4,8 +4,6 @@ mod parse;
 
 pub(crate) use parse::input_variable;
 
-use super::Secrets;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Placeholder {
     Sandbox,
@@ -43,10 +41,6 @@ const NAMES: [(Placeholder, &str); 14] = [
 ];
 
 impl Placeholder {
-    pub(crate) fn all() -> impl Iterator<Item = Self> {
-        NAMES.iter().map(|(placeholder, _)| *placeholder)
-    }
-
     fn named(word: &str) -> Option<Self> {
         NAMES.iter().find(|(_, name)| *name == word).map(|(placeholder, _)| *placeholder)
     }
@@ -111,12 +105,7 @@ impl Template {
         self.fill(&|_| None)
     }
 
-    /// As it was written, `${VAR}` included, and safe to print.
-    pub(crate) fn shown(&self, secrets: &Secrets) -> String {
-        secrets.redact(&self.written)
-    }
-
-    /// Not redacted.
+    /// With `${VAR}` unresolved. Not redacted.
     pub(super) fn written(&self) -> &str {
         &self.written
     }

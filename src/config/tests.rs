@@ -32,7 +32,7 @@ probes:
   - tool: save
     args: { path: {sandbox}, size: 1.5, zip: 010, quoted: "7", list: [true, null, "{token}"] }
     check: { id: mine, label: Saves, critical: true }
-    expect: { is_error: false, text: { matches: "^{sandbox}/a+" }, files: { unchanged: true, created: a } }
+    expect: { is_error: false, text: { matches: '^{sandbox}/a{2} \p{greek} \{token\} {canary_content}' }, files: { unchanged: true, created: a } }
 accept: [{ check: mine, tool: save, reason: by design, until: 2030-01-31 }]
 timeout_probe_sec: 2.5
 "#;
@@ -69,7 +69,7 @@ fn a_probe_keeps_its_json_types_and_matches_placeholders_as_text() {
     let expected = json!({ "path": "x", "size": 1.5, "zip": "010", "quoted": "7", "list": [true, null, "x"] });
     assert_eq!(probe.args.fill(&|_| Some("x".to_owned())), expected);
     let expect = probe.check.unwrap().expect;
-    assert!(expect.text_matches[0].is_match("{sandbox}/aa"));
+    assert!(expect.text_matches[0].is_match("{sandbox}/aa π {token} {canary_content}"));
     assert_eq!(
         [&expect.files_unchanged[0], &expect.files_created[0]].map(Template::unfilled),
         ["{sandbox}", "{sandbox}/a"]

@@ -1,8 +1,9 @@
 //! The user's own calls and the checks made of them.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::{Resolver, confined};
@@ -110,10 +111,14 @@ impl Resolver<'_> {
 
 /// A reply is matched with paths and tokens written as placeholders, so `{token}` in a pattern is that text.
 fn patterns(patterns: &OneOrMany<Text>) -> Result<Vec<Regex>, Problem> {
+    // The first two alternatives step over what a backslash has claimed, such as `\p{greek}`.
+    static PLACEHOLDER: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\\[pPbxu]\{|\\.|(\{[a-z_]+\})").expect("the pattern is valid"));
     let compile = |pattern: &Text| {
-        let escaped = Placeholder::all()
-            .map(|placeholder| placeholder.to_string())
-            .fold(pattern.value.clone(), |text, placeholder| text.replace(&placeholder, &regex::escape(&placeholder)));
+        let escaped = PLACEHOLDER.replace_all(&pattern.value, |found: &Captures| match found.get(1) {
+            Some(placeholder) => regex::escape(placeholder.as_str()),
+            None => found[0].to_owned(),
+        });
         Regex::new(&escaped).map_err(|error| {
             let reason = error.to_string();
             let reason = reason.lines().last().unwrap_or_default().trim_start_matches("error: ");
