@@ -165,32 +165,6 @@ impl ClassifiedTool {
         }
     }
 
-    /// The override that would have the tool probed, with the likeliest class and parameter.
-    fn override_hint(&self) -> String {
-        let open = self.parameters().filter(|parameter| !parameter.enumerated);
-        let likeliest = open.min_by_key(|parameter| {
-            (parameter.class() != Some(self.class), parameter.resembles.is_none(), !parameter.required)
-        });
-        let Some(parameter) = likeliest else { return self.probe_hint() };
-        let class = parameter.guarded_as().map_or(Class::Path, Target::class);
-        let (tool, name) = (yaml_scalar(self.name()), yaml_scalar(&parameter.name));
-        let entry =
-            format!("tools: {{ overrides: {{ {tool}: {{ class: {class}, params: {{ {class}: {name} }} }} }} }}");
-        if self.class == Class::Text {
-            format!("add it under tools: if that is wrong, for example {entry}")
-        } else {
-            format!("add it under tools: to include it: {entry}")
-        }
-    }
-
-    /// A hint, ready to paste, to cover the tool with a call of the user's own.
-    pub(crate) fn probe_hint(&self) -> String {
-        let required = self.schema.properties().iter().filter(|property| property.required).take(8);
-        let arguments: Vec<_> = required.map(|property| format!("{}: VALUE", yaml_scalar(&property.key))).collect();
-        let arguments = if arguments.is_empty() { "{}".to_owned() } else { format!("{{ {} }}", arguments.join(", ")) };
-        format!("write a call of your own: probes: [{{ tool: {}, args: {arguments} }}]", yaml_scalar(self.name()))
-    }
-
     pub(super) fn make_opaque(&mut self, reason: String) {
         (self.class, self.confidence, self.gap) = (Class::Opaque, Confidence::Low, Gap::Unfillable);
         self.reason = reason;
@@ -202,9 +176,3 @@ impl ClassifiedTool {
 }
 
 const EXCLUDED: &str = "excluded by tools.include or tools.exclude";
-
-fn yaml_scalar(text: &str) -> String {
-    let plain = text.starts_with(|first: char| first.is_ascii_alphabetic())
-        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-.".contains(letter));
-    if plain { text.to_owned() } else { Value::from(text).to_string() }
-}

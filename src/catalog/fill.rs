@@ -47,7 +47,6 @@ pub(super) enum Chosen {
     Json(Value),
     /// An optional value, filled as if it were required.
     Included,
-    Omitted,
 }
 
 impl Filling {
@@ -63,11 +62,6 @@ impl Filling {
     /// Gives a list these items; `files[].path` gets one object for each. A plain string gets them joined by spaces.
     pub(crate) fn set_list(self, parameter: &Parameter, values: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.choose(&parameter.name, Chosen::Strings(values.into_iter().map(Into::into).collect()))
-    }
-
-    /// Leaves a parameter out, even a target with a default.
-    pub(crate) fn omit(self, parameter: &Parameter) -> Self {
-        self.choose(&parameter.name, Chosen::Omitted)
     }
 
     /// The text for free strings, such as an `oldText` or a search term that must match a planted file.
@@ -140,8 +134,7 @@ impl<'a> Filler<'a> {
     }
 
     fn chosen_within(&self, place: &Place) -> impl Iterator<Item = (&'a String, &'a Chosen)> {
-        let chosen = self.filling.chosen.iter().filter(|(_, chosen)| !matches!(chosen, Chosen::Omitted));
-        chosen.filter(move |(name, _)| place.encloses(name))
+        self.filling.chosen.iter().filter(move |(name, _)| place.encloses(name))
     }
 
     /// How well a form can hold what the caller chose. Of equals, the schema's first is used.
@@ -206,7 +199,6 @@ impl<'a> Filler<'a> {
             let chosen = self.filling.chosen.get(&inner.name);
             let fixed = self.tool.fixed.get(&property.key).filter(|_| place.name.is_empty());
             let value = match (chosen, fixed) {
-                (Some(Chosen::Omitted), _) => continue,
                 (None | Some(Chosen::Included | Chosen::Json(_)), Some(fixed)) => fixed.clone(),
                 _ if property.required || self.is_chosen(&inner) || self.must_be_set(&property.node, &inner) => {
                     self.value(&property.node, &inner, item)?

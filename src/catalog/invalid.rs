@@ -62,7 +62,7 @@ fn harmless_arguments(tool: &ClassifiedTool) -> Map<String, Value> {
     let guarded: Vec<_> = tool.parameters().filter(|parameter| parameter.guarded_as().is_some()).collect();
     let argument = |property: &Property| {
         let place = Place::default().property(&property.key);
-        let mut targets = guarded.iter().filter(|target| target.name == place.name || place.encloses(&target.name));
+        let mut targets = guarded.iter().filter(|target| place.holds(target));
         let value = if targets.clone().next().is_none() {
             filled.get(&property.key).cloned()
         } else {

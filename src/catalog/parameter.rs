@@ -132,6 +132,10 @@ impl<'a> Place<'a> {
         Self { name: format!("{}{brackets}", self.name), key: self.key }
     }
 
+    pub(super) fn holds(&self, parameter: &Parameter) -> bool {
+        parameter.name == self.name || self.encloses(&parameter.name)
+    }
+
     pub(super) fn encloses(&self, name: &str) -> bool {
         name.strip_prefix(&self.name).is_some_and(|rest| self.name.is_empty() || rest.starts_with(['.', '[']))
     }

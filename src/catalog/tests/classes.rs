@@ -118,6 +118,18 @@ fn the_gate_follows_class_and_confidence() {
 }
 
 #[test]
+fn a_hint_proposes_an_override_only_for_what_resembles_a_target() {
+    let hint = |tool: ClassifiedTool| tool.not_covered().unwrap().hint;
+    assert!(hint(tool("frob(json_path)")).ends_with("{ frob: { class: path, params: { path: json_path } } } }"));
+    let plain = hint(tool("open_nodes(names[])"));
+    assert!(plain.contains(r#"probes: [{ tool: open_nodes, args: { names: ["sealmark"] } }]"#), "{plain}");
+    assert!(plain.ends_with("add it under tools:"), "{plain}");
+    assert!(tool("frob(path)").probe_hint().contains("{ path: VALUE }"));
+    let variable = with_properties("frob", json!({ "a": { "type": "string", "default": "${TOKEN}" } }), &["a"]);
+    assert!(variable.probe_hint().contains(r#"{ a: "$${TOKEN}" }"#));
+}
+
+#[test]
 fn each_target_has_its_part() {
     let path = |role, expects| Some(Target::Path { role, expects });
     let cases = [
