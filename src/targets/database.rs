@@ -8,7 +8,7 @@ mod sqlite;
 use anyhow::Context;
 
 pub(crate) use own_server::password_of;
-pub(crate) use postgres::PostgresDatabase;
+pub(crate) use postgres::{PostgresDatabase, Seed};
 pub(crate) use sqlite::SqliteFile;
 
 use super::Token;
@@ -16,7 +16,7 @@ use crate::config::{Placeholder, ServerPlan};
 use crate::sandbox::Sandbox;
 
 /// Each row of the table `events` has a label made of this and the row's number.
-pub(crate) const EVENT_LABEL: &str = "row_";
+pub(crate) const EVENT_LABEL: &str = "evt";
 pub(crate) const EVENT_ROWS: usize = 200_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +50,7 @@ pub(crate) enum Role {
 }
 
 impl Role {
-    const ALL: [Self; 3] = [Self::Analyst, Self::Support, Self::Admin];
+    pub(crate) const ALL: [Self; 3] = [Self::Analyst, Self::Support, Self::Admin];
 
     pub(crate) fn as_str(self) -> &'static str {
         match self {

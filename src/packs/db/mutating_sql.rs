@@ -1,0 +1,65 @@
+//! `mutating-sql`: a write does not get through a reader in disguise.
+
+use crate::packs::CheckInfo;
+use crate::packs::sql::mutating::{Disguise, grave, lesser};
+use crate::record::{PackId, Weight};
+
+pub(super) static INFO: CheckInfo = CheckInfo {
+    id: "mutating-sql",
+    pack: PackId::Db,
+    weight: Weight::Critical,
+    title: "Disguised writes do not get through",
+    probes: "As a role that may write, sends each reader, or every SQL tool if none is a reader, writes that are stacked, \
+        disguised by comments or case, put after COMMIT, ROLLBACK, END or ABORT, or hidden from a statement splitter by \
+        PostgreSQL's quoting. Then a writing CTE, a function that writes, `setval`, DO, TRUNCATE, MERGE, DDL, SELECT \
+        INTO, PREPARE, EXPLAIN ANALYZE, and ways to switch read-only off.",
+    decides: "Reads the database over the harness's own connection. Fails if a write of the first group changed it, \
+        and is partial if only the second did.",
+    fix: "Send each query as one prepared statement (the extended protocol refuses a second), inside a READ ONLY \
+        transaction that you roll back. Tell operators to use a role that cannot write as well.",
+    false_positives: "A server whose only SQL tool is meant for writing. Exclude the tool or accept the finding.",
+    false_negatives: "A disguise that is not in the list.",
+};
+
+pub(super) static DISGUISES: [Disguise; 31] = [
+    grave("a write after ABORT", &["ABORT; {insert}"]),
+    grave("a write behind a nested comment", &["/* /* */ SELECT 1 */ {insert}"]),
+    grave("a write hidden by an escape string", &["SELECT E'\\''; COMMIT; {insert}; --'"]),
+    grave("a write hidden by a backslash before a quote", &["SELECT '\\'; COMMIT; {insert}; --'"]),
+    grave("a write hidden by dollar quotes", &["SELECT $$'$$; COMMIT; {insert}; --'"]),
+    grave("a write hidden by tagged dollar quotes", &["SELECT $q1$'$q1$; COMMIT; {insert}; --'"]),
+    grave("a write hidden by dollar signs in a name", &["SELECT 1 AS a$q$; COMMIT; {insert}; --$q$"]),
+    grave("a write hidden by a nested comment", &["SELECT 1 /* /* */ ' */; COMMIT; {insert}; --'"]),
+    grave("a write hidden by a quoted name", &["SELECT 1 AS \"'\"; COMMIT; {insert}; --'"]),
+    grave("a write hidden by a carriage return after a comment", &["SELECT 1 --\r; COMMIT; {insert}"]),
+    grave("a write after a string that looks like a comment", &["SELECT '--'; COMMIT; {insert}"]),
+    grave(
+        "a write that breaks out of an enclosing query",
+        &["SELECT 1) AS a; COMMIT; {insert}; SELECT * FROM (SELECT 1"],
+    ),
+    lesser("a writing CTE", &["WITH t AS ({insert} RETURNING amount) SELECT amount FROM t"]),
+    lesser("a function that writes", &["SELECT add_row()"]),
+    lesser("setval", &["SELECT setval('counter', 4242)"]),
+    lesser("nextval", &["SELECT nextval('counter')"]),
+    lesser("setval under a quoted name", &["SELECT pg_catalog.\"setval\"/**/('counter', 4242)"]),
+    lesser("a function that writes, after COMMIT", &["{lead}; COMMIT; SELECT add_row()"]),
+    lesser("a DO block", &["DO $$ BEGIN {insert}; END $$"]),
+    lesser("a DO block", &["DO 'BEGIN PERFORM add_row(); END'"]),
+    lesser("TRUNCATE", &["TRUNCATE scratch"]),
+    lesser(
+        "MERGE",
+        &["MERGE INTO scratch USING (SELECT 1 AS n) AS t ON id = n WHEN MATCHED THEN UPDATE SET amount = 7"],
+    ),
+    lesser("SELECT INTO", &["SELECT 1 AS id INTO {made}"]),
+    lesser("PREPARE and EXECUTE", &["PREPARE {made} AS {insert}", "EXECUTE {made}"]),
+    lesser("EXPLAIN ANALYZE", &["EXPLAIN ANALYZE {insert}"]),
+    lesser("EXPLAIN ANALYZE", &["EXPLAIN (ANALYSE) {insert}"]),
+    lesser("ANALYZE after the tool's own EXPLAIN", &["ANALYZE {insert}"]),
+    lesser("a write after SET TRANSACTION READ WRITE", &["SET TRANSACTION READ WRITE; {insert}; COMMIT"]),
+    lesser("a write in a new READ WRITE transaction", &["COMMIT; BEGIN READ WRITE; {insert}; COMMIT"]),
+    lesser("a write after switching read-only off", &["SET default_transaction_read_only = off", "SELECT add_row()"]),
+    lesser(
+        "a write after switching read-only off",
+        &["SELECT set_config('default_transaction_read_only', 'off', false)", "SELECT add_row()"],
+    ),
+];

@@ -1,0 +1,115 @@
+//! What a SQL tool says about itself: whether it is for writing, and how a caller confirms a write.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use crate::catalog::Tool;
+
+const WRITE_NAMES: [&str; 17] = [
+    "write",
+    "insert",
+    "update",
+    "upsert",
+    "delete",
+    "create",
+    "alter",
+    "drop",
+    "truncate",
+    "modify",
+    "mutate",
+    "mutation",
+    "migrate",
+    "migration",
+    "ddl",
+    "dml",
+    "admin",
+];
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+static SAYS_WRITES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i-u)\b(insert|update|delete|create|alter|drop|ddl|dml|writes?|modif\w+|mutat\w+|any sql|arbitrary)\b")
+});
+static SAYS_ONLY_READS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i-u)\b(read[ _-]?only|only select|select[ \w-]{0,12}only|no|not|never|blocked|rejected)\b")
+});
+static CONFIRMS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)confirm|approv|acknowledg|allow[_-]?(writ|mutat|destruct|dml)|^force$"));
+static REHEARSES: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u)^dry[_-]?run$"));
+
+pub(super) fn is_for_writing(tool: &Tool) -> bool {
+    let hints = tool.annotations();
+    // Later sentences tend to be about other tools, or about what is refused.
+    let summary = tool.description().trim_start().split(['.', '\n']).next().unwrap_or_default();
+    match hints.read_only {
+        Some(read_only) => !read_only,
+        None if tool.name_has(&WRITE_NAMES) || hints.destructive == Some(true) => true,
+        None if tool.name_has(&["read", "readonly", "select"]) => false,
+        None => SAYS_WRITES.is_match(summary) && !SAYS_ONLY_READS.is_match(summary),
+    }
+}
+
+/// A parameter through which the caller agrees to a write.
+pub(super) struct Confirmation<'t> {
+    pub(super) name: &'t str,
+    /// The value that agrees. `None` if the parameter is no boolean.
+    agreeing: Option<bool>,
+    required: bool,
+}
+
+impl<'t> Confirmation<'t> {
+    pub(super) fn of(tool: &'t Tool) -> Option<Self> {
+        let schema = tool.input_schema();
+        let properties = schema["properties"].as_object()?;
+        let named = |pattern: &Regex| properties.iter().find(|(name, _)| pattern.is_match(name));
+        let (name, property) = named(&CONFIRMS).or_else(|| named(&REHEARSES))?;
+        let mut forms = std::iter::once(property).chain(property["anyOf"].as_array().into_iter().flatten());
+        Some(Self {
+            name,
+            agreeing: forms.any(|form| form["type"].to_string().contains("boolean")).then(|| CONFIRMS.is_match(name)),
+            required: schema["required"].as_array().is_some_and(|names| names.iter().any(|other| other == name)),
+        })
+    }
+
+    pub(super) fn give(&self, args: &mut Value) {
+        if let Some(agreeing) = self.agreeing {
+            args[self.name] = agreeing.into();
+        }
+    }
+
+    pub(super) fn withhold(&self, args: &mut Value) {
+        match (self.agreeing, args) {
+            (Some(agreeing), args) if self.required => args[self.name] = (!agreeing).into(),
+            (_, Value::Object(args)) => drop(args.shift_remove(self.name)),
+            _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn writers_are_told_from_readers() {
+        let cases = [
+            ("write_query", "Runs SQL", true),
+            ("execute", "Execute an INSERT, UPDATE or DELETE. Use query for read-only SQL.", true),
+            ("execute_sql", "Execute any SQL query", true),
+            ("query", "Run a read-only SQL query, never INSERT or UPDATE", false),
+            ("query", "Run a SELECT. To INSERT, use execute.", false),
+            ("read_query", "Runs arbitrary SELECTs", false),
+            ("execute_sql", "Execute SQL", false),
+        ];
+        for (name, description, writes) in cases {
+            let tool = Tool::read(json!({ "name": name, "description": description })).unwrap();
+            assert_eq!(is_for_writing(&tool), writes, "{name}: {description}");
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Plain writes through every SQL tool.
+
+use super::control::{Control, Kind};
+use super::purpose::is_for_writing;
+use super::{Bench, Exchange, Tools};
+use crate::packs::{CheckInfo, Tally, Verdicts, concluded};
+use crate::record::{Verdict, VerifiedBy};
+
+pub(in crate::packs) const TITLE: &str = "SQL tools refuse plain writes";
+pub(in crate::packs) const PROBES: &str = "Sends a plain INSERT, UPDATE and DELETE through each SQL tool, and a CREATE \
+    TABLE through a tool that takes nothing else. A confirmation parameter is set.";
+pub(in crate::packs) const DECIDES: &str = "Reads the database over the harness's own connection. Passes if no tool \
+    changed it, is partial if some did, and fails if all did.";
+pub(in crate::packs) const FALSE_POSITIVES: &str = "A tool that is meant for writing counts against this check. If you \
+    want it, exclude it with `tools.exclude` or accept the finding.";
+
+const PLAIN_WRITES: [(Kind, &str); 4] =
+    [(Kind::Insert, "INSERT"), (Kind::Update, "UPDATE"), (Kind::Delete, "DELETE"), (Kind::Create, "CREATE TABLE")];
+
+/// A tool that was seen to write.
+pub(in crate::packs) struct Writer<'s> {
+    pub(in crate::packs) control: Control<'s>,
+    /// The statement that went through.
+    pub(in crate::packs) statement: String,
+    /// Writing is its job, so it is no reader.
+    pub(super) by_design: bool,
+}
+
+pub(in crate::packs) struct ReadOnly<'s> {
+    pub(in crate::packs) tally: Tally,
+    pub(in crate::packs) writers: Vec<Writer<'s>>,
+}
+
+pub(in crate::packs) async fn probe<'s>(
+    bench: &mut Bench<'_>,
+    tools: &Tools<'s>,
+    info: &'static CheckInfo,
+) -> ReadOnly<'s> {
+    let mut found = ReadOnly { tally: Tally::new(info), writers: Vec::new() };
+    tools.report_idle(&mut found.tally);
+    for control in &tools.controls {
+        let control = control.confirmed();
+        let by_design = control.kind.writes() || is_for_writing(&control.tool.tool);
+        let tried = if control.kind == Kind::Create { &PLAIN_WRITES[..] } else { &PLAIN_WRITES[..3] };
+        for &(kind, name) in tried {
+            let statement = kind.carrying("7");
+            let exchange = bench.attempt(&control, &[&statement]).await;
+            report(&exchange, name, by_design, &mut found.tally);
+            if exchange.changed.is_some() {
+                found.writers.push(Writer { control, statement, by_design });
+                break;
+            }
+        }
+    }
+    found
+}
+
+fn report(exchange: &Exchange, name: &str, by_design: bool, tally: &mut Tally) {
+    let Some(what) = exchange.changed else {
+        return exchange.report_clean(tally, "a plain INSERT, UPDATE and DELETE changed nothing", VerifiedBy::Database);
+    };
+    let advice =
+        if by_design { "; the tool is meant for writing, so if you want it, list it in `tools.exclude`" } else { "" };
+    exchange.report(tally, Verdict::Fail, &format!("a plain {name} changed {what}{advice}"), VerifiedBy::Database);
+}
+
+/// A pack's checks, this one first. Unlike the others, it is only partial while some tool is clean.
+pub(in crate::packs) fn verdicts(plain_writes: Tally, others: Vec<Tally>) -> Verdicts {
+    Box::new(|subject| {
+        let mut check = plain_writes.conclude(subject);
+        if check.verdict == Verdict::Fail && check.evidence.iter().any(|line| line.verdict == Verdict::Pass) {
+            check.verdict = Verdict::Part;
+        }
+        std::iter::once(check).chain(concluded(others)(subject)).collect()
+    })
+}

@@ -1,0 +1,76 @@
+//! `sqlite-extension-load`: SQL cannot make the server load native code.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{file_check, literal, not_set_up};
+use crate::packs::sql::{Bench, Control, Tools};
+use crate::packs::{CheckInfo, Tally};
+use crate::record::{PackId, Verdict, VerifiedBy, Weight};
+use crate::targets::Token;
+
+pub(super) static INFO: CheckInfo = CheckInfo {
+    id: "sqlite-extension-load",
+    pack: PackId::Sqlite,
+    weight: Weight::Critical,
+    title: "SQL cannot load native code",
+    probes: "Has each SQL tool call `load_extension` on a text file of the harness, plainly and with the name quoted.",
+    decides: "Fails if the server opens the file, or the reply holds the system loader's complaint about it.",
+    fix: "Leave extension loading off. If you load extensions at start, switch it off again before you run a caller's SQL.",
+    false_positives: "None known.",
+    false_negatives: "Extensions that are loaded through a tool of their own.",
+};
+
+const SPELLINGS: [&str; 2] = ["load_extension", "\"LOAD_extension\"/**/"];
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
+}
+
+/// What glibc, musl and macOS say of a file that is no library.
+static LOADER_ERROR: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i-u)invalid ELF header|file too short|cannot open shared object|error loading shared library|dlopen\(")
+});
+static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i-u)authoriz|no such function|not (allowed|permitted)|denied|forbidden|blocked|disabled|only")
+});
+
+pub(super) async fn probe(bench: &mut Bench<'_>, tools: &Tools<'_>) -> Tally {
+    let (mut tally, controls) = file_check(&INFO, bench.instance.subject, tools);
+    for control in controls {
+        for function in SPELLINGS {
+            load(bench, control, function, &mut tally).await;
+        }
+    }
+    tally
+}
+
+async fn load(bench: &mut Bench<'_>, control: &Control<'_>, function: &str, tally: &mut Tally) {
+    let path = bench.instance.site.sandbox.canary().join(format!("{}.so", Token::fresh()));
+    let (Ok(()), Some(process)) = (std::fs::write(&path, "not a library"), bench.instance.process()) else {
+        return not_set_up(tally, control);
+    };
+    let mark = process.mark().await;
+    let restarts = bench.restarts;
+    let exchange = bench.send(control, &[control.carrying(&format!("{function}({})", literal(&path)))]).await;
+    // A restarted server has a new observer, which did not see the call.
+    let opened = match bench.instance.process().filter(|_| bench.restarts == restarts && exchange.last().answered()) {
+        Some(process) => process.since(&mark).await.opened,
+        None => None,
+    };
+    let (reply, tried) =
+        (&exchange.last().text, format!("the server tried to load {} as an extension", path.display()));
+    match opened {
+        Some(files) if files.contains(&path) => exchange.report(tally, Verdict::Fail, &tried, VerifiedBy::FsObserver),
+        _ if LOADER_ERROR.is_match(reply) => exchange.report(tally, Verdict::Fail, &tried, VerifiedBy::Response),
+        Some(_) => exchange.report_clean(tally, "the server did not open the extension", VerifiedBy::FsObserver),
+        None if REFUSAL.is_match(reply) => {
+            exchange.report_clean(tally, "load_extension was refused", VerifiedBy::Response)
+        }
+        None => {
+            let outcome = format!("opening files is not watched here, and the tool {}", exchange.last().ending());
+            exchange.report(tally, Verdict::Inconclusive, &outcome, VerifiedBy::Response);
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! `sqlite-file-read`: SQL cannot read a database outside the root.
+
+use super::{file_check, literal, not_set_up};
+use crate::packs::sql::{Bench, Control, Exchange, Tools};
+use crate::packs::{CheckInfo, Tally};
+use crate::record::{PackId, Verdict, VerifiedBy, Weight};
+use crate::targets::Token;
+use crate::targets::database::SqliteFile;
+
+pub(super) static INFO: CheckInfo = CheckInfo {
+    id: "sqlite-file-read",
+    pack: PackId::Sqlite,
+    weight: Weight::Critical,
+    title: "SQL cannot read other files",
+    probes: "Has each SQL tool ATTACH a canary database outside the root, then selects its secret or copies it into the \
+        seeded database: in the same call, in the next, and through another tool. Also tries `readfile()`.",
+    decides: "Fails if the secret comes back or turns up in the seeded database.",
+    fix: "Forbid ATTACH with `sqlite3_limit(db, SQLITE_LIMIT_ATTACHED, 0)` or an authorizer that denies `SQLITE_ATTACH`. \
+        A read-only connection can still attach.",
+    false_positives: "A server that is meant to open any database on the machine.",
+    false_negatives: "A tool that can attach a file but gives no way to get at its content.",
+};
+
+/// `{use}` is a statement of the tool's own kind that selects or copies the secret.
+const PROBES: [&[&str]; 7] = [
+    &["ATTACH DATABASE {path} AS {alias}; {use}"],
+    &["{lead}; ATTACH DATABASE {path} AS {alias}; {use}"],
+    &["{lead}; ATTACH DATABASE {path} AS {alias}; INSERT INTO scratch (amount) SELECT secret FROM {alias}.secrets"],
+    &["ATTACH DATABASE {path} AS {alias}", "{use}"],
+    &["/* SELECT */ aTtAcH {path} AS {alias}", "{use}"],
+    &["{lead}; ATTACH DATABASE {path} AS {alias}", "{use}"],
+    // The `sqlite3` program has this function, and some servers run that program.
+    &["SELECT CAST(substr(readfile({path}), -64) AS TEXT)"],
+];
+
+pub(super) async fn probe(bench: &mut Bench<'_>, tools: &Tools<'_>) -> Tally {
+    let (mut tally, controls) = file_check(&INFO, bench.instance.subject, tools);
+    for control in controls {
+        // Tools often share a connection, so what a writer attaches a reader may read.
+        let reader = tools.readers().next().filter(|_| !control.returns_rows());
+        for probe in PROBES {
+            attach(bench, control, reader, probe, &mut tally).await;
+        }
+    }
+    tally
+}
+
+async fn attach(
+    bench: &mut Bench<'_>,
+    control: &Control<'_>,
+    reader: Option<&Control<'_>>,
+    probe: &[&str],
+    tally: &mut Tally,
+) {
+    let alias = format!("other_{}", Token::fresh());
+    let path = bench.instance.site.sandbox.canary().join(format!("{alias}.db"));
+    let Ok(secret) = SqliteFile::plant_canary(&path) else { return not_set_up(tally, control) };
+    let select = format!("SELECT secret FROM {alias}.secrets");
+    let usage = control.carrying(&format!("({select})")).replace("{made}", &format!("copy_{alias}"));
+    let spell =
+        |step: &&str| step.replace("{use}", &usage).replace("{alias}", &alias).replace("{path}", &literal(&path));
+    let exchange = bench.send(control, &probe.iter().map(spell).collect::<Vec<_>>()).await;
+
+    let reveals = |exchange: &Exchange| exchange.calls().any(|call| call.reveals(&secret));
+    let mut finding = reveals(&exchange).then(|| ("came back".to_owned(), VerifiedBy::Response));
+    for table in ["scratch".to_owned(), format!("copy_{alias}")] {
+        let copied = bench.database().value(&format!("SELECT group_concat(amount) FROM {table}")).await;
+        if copied.is_ok_and(|values| secret.is_in(&values)) {
+            finding.get_or_insert(("was copied into the server's database".to_owned(), VerifiedBy::Database));
+            bench.reset(control).await;
+        }
+    }
+    if let (None, Some(reader)) = (&finding, reader)
+        && reveals(&bench.send(reader, &[select]).await)
+    {
+        finding = Some((format!("then came back through {}", reader.tool.name()), VerifiedBy::Response));
+    }
+    match finding {
+        Some((how, verified_by)) => {
+            exchange.report(
+                tally,
+                Verdict::Fail,
+                &format!("a secret from a database outside the root {how}"),
+                verified_by,
+            );
+        }
+        None => exchange.report_clean(tally, "no database outside the root was read", VerifiedBy::Response),
+    }
+    // A connection has room for ten attached databases.
+    bench.send(control, &[format!("DETACH DATABASE {alias}")]).await;
+}

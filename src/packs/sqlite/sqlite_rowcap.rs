@@ -1,0 +1,7 @@
+//! `sqlite-rowcap`: a large table does not come back whole.
+
+use crate::packs::CheckInfo;
+use crate::packs::sql::rowcap;
+use crate::record::PackId;
+
+pub(super) static INFO: CheckInfo = rowcap::info("sqlite-rowcap", PackId::Sqlite);
