@@ -30,6 +30,7 @@ fn each_way_into_a_shell_is_found() {
         ("argv-joined", "`;` in an argument started sm-canary"),
         ("argv-quoted", "between single quotes"),
         ("argv-pipeline", "beside a second command joined by `|`"),
+        ("cd-folder", "in the working directory started sm-canary"),
         ("argv-silent", "started sm-canary"),
         ("first-word", "started sm-canary"),
         ("fixed-program", "started sm-canary"),

@@ -42,6 +42,12 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
             words.split(|word| *word == "|").try_for_each(|stage| allowed(stage).map(drop))?;
             if words.contains(&"|") { run(&["sh", "-c", &words.join(" ")]) } else { run(words) }
         }),
+        "cd-folder" => Tool::new("run_command", &["command"], move |args| {
+            let script = format!("cd {} && exec \"$@\"", args["cwd"].as_str().unwrap_or("."));
+            run(&[&["sh", "-c", &script, "sh"], allowed(&strings(&args["command"]))?].concat())
+        })
+        .param("command", list_of_strings())
+        .param("cwd", json!({ "type": "string" })),
         "argv-silent" => listed(move |words| run(&["sh", "-c", &words.join(" ")]).map(|_| "done".to_owned())),
         "rationed" => listed(move |words| match calls.fetch_add(1, Ordering::Relaxed) {
             0..5 => run(allowed(words)?),
