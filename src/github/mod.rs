@@ -117,7 +117,7 @@ impl<'a> Publication<'a> {
         }
         footer.push_str("</sub>\n");
         let rest = format!("The rest is in the {} and the report files.", run("job summary"));
-        render::markdown_within(self.record, limit.saturating_sub(footer.len()), &rest) + &footer
+        render::markdown_within(self.record, limit.saturating_sub(footer.len()), &rest, None) + &footer
     }
 }
 

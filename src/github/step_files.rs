@@ -19,7 +19,7 @@ pub(super) fn write_summary(record: &Record) -> Outcome {
     if room < ROOM_FOR_NOTES {
         return Err("this step's summary is full".to_owned());
     }
-    append(SUMMARY, &render::markdown_within(record, room, "The rest is in the report files."))?;
+    append(SUMMARY, &render::markdown_within(record, room, "The rest is in the report files.", None))?;
     Ok("written".to_owned())
 }
 

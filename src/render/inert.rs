@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::sync::LazyLock;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
 
 /// Characters that show as nothing, reorder their neighbours, steer a terminal or are not allowed in XML.
@@ -49,6 +50,12 @@ pub(crate) fn json(serialized: &str) -> String {
         }
     }
     safe.replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b")
+}
+
+/// A file's path as part of a URL.
+pub(super) fn url_path(path: &str) -> String {
+    const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+    utf8_percent_encode(path, ENCODED).to_string()
 }
 
 /// For a SARIF message, where `{0}` is a placeholder and `[text](target)` a link.

@@ -47,19 +47,21 @@ const CUTS: [Detail; 9] = [
 ];
 
 pub(crate) fn markdown(record: &Record) -> String {
-    render(record, FULL)
+    render(record, FULL, None)
 }
 
 /// The Markdown report, cut to at most `limit` bytes. Caps and counts survive the cut, and
-/// `rest` (Markdown) says where the detail is.
-pub(crate) fn markdown_within(record: &Record, limit: usize, rest: &str) -> String {
+/// `rest` (Markdown) says where the detail is. `source` is the URL under which the repository's files are linked.
+pub(crate) fn markdown_within(record: &Record, limit: usize, rest: &str, source: Option<&str>) -> String {
     let notice = format!("\nThis report was shortened to fit. {rest}\n");
-    let shortened = CUTS.iter().map(|detail| render(record, *detail) + &notice);
-    std::iter::once(markdown(record)).chain(shortened).find(|report| report.len() <= limit).unwrap_or_else(|| {
-        let mut counts = format!("{}\n{notice}", wording::headline(record));
-        counts.truncate(counts.floor_char_boundary(limit));
-        counts
-    })
+    let shortened = CUTS.iter().map(|detail| render(record, *detail, source) + &notice);
+    std::iter::once(render(record, FULL, source)).chain(shortened).find(|report| report.len() <= limit).unwrap_or_else(
+        || {
+            let mut counts = format!("{}\n{notice}", wording::headline(record));
+            counts.truncate(counts.floor_char_boundary(limit));
+            counts
+        },
+    )
 }
 
 pub(crate) fn changes_markdown(changes: &[Change]) -> String {
@@ -68,7 +70,7 @@ pub(crate) fn changes_markdown(changes: &[Change]) -> String {
     document.finish()
 }
 
-fn render(record: &Record, detail: Detail) -> String {
+fn render(record: &Record, detail: Detail, source: Option<&str>) -> String {
     let mut document = Document::default();
     summary(&mut document, record, detail);
     if let Some(changes) = &record.changes {
@@ -76,7 +78,7 @@ fn render(record: &Record, detail: Detail) -> String {
     }
     matrix::write(&mut document, record, detail);
     server::errors(&mut document, record, detail);
-    problems::write(&mut document, record, detail);
+    problems::write(&mut document, record, detail, source);
     if detail.not_covered {
         server::not_covered(&mut document, record, detail);
     }

@@ -3,7 +3,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use serde_sarif::sarif;
 
@@ -18,7 +17,6 @@ const RUNS_PER_LOG: usize = 20;
 const RESULTS_PER_RUN: usize = 25_000;
 /// Where a result points when the record has no location for it, since one without is not shown.
 const DEFAULT_CONFIG: &str = "sealmark.yaml";
-const ENCODED_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
 /// The SARIF logs: one for every 20 graded servers. A server whose scan did not finish has no run,
 /// as an empty one would close its alerts.
@@ -182,7 +180,7 @@ fn location(record: &Record, finding: &Finding<'_>) -> sarif::Location {
         Some(location) => (location.path.as_str(), location.line.clamp(1, i32::MAX as usize) as i64),
         None => (record.config_file.as_deref().unwrap_or(DEFAULT_CONFIG), 1),
     };
-    let uri = utf8_percent_encode(path.trim_start_matches('/'), ENCODED_IN_PATH).to_string();
+    let uri = inert::url_path(path.trim_start_matches('/'));
     let physical = sarif::PhysicalLocation::builder()
         .artifact_location(sarif::ArtifactLocation::builder().uri(uri).build())
         .region(sarif::Region::builder().start_line(line).start_column(1).end_line(line).build())

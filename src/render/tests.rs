@@ -34,7 +34,7 @@ fn generated_files_are_current() {
 
 #[test]
 fn a_comment_for_200_servers_keeps_every_cap_and_says_where_the_rest_is() {
-    let comment = markdown_within(&fleet(200), 65_000, "See the artifact.");
+    let comment = markdown_within(&fleet(200), 65_000, "See the artifact.", None);
     assert!(comment.len() <= 65_000);
     assert_eq!(comment.matches("**D (capped from B)**").count(), 200);
     for expected in ["600 findings (400 critical)", "**Fix:** fix for escape", "`server-199`", "See the artifact."] {
@@ -45,10 +45,10 @@ fn a_comment_for_200_servers_keeps_every_cap_and_says_where_the_rest_is() {
 #[test]
 fn markdown_fits_any_limit_and_is_whole_when_there_is_room() {
     let small = fleet(2);
-    assert_eq!(markdown_within(&small, 65_000, "rest"), markdown(&small));
+    assert_eq!(markdown_within(&small, 65_000, "rest", None), markdown(&small));
     let large = fleet(60);
     for limit in [0, 7, 200, 1_000, 5_000, 20_000] {
-        let report = markdown_within(&large, limit, "rest");
+        let report = markdown_within(&large, limit, "rest", None);
         assert!(report.len() <= limit);
         assert_eq!(report.contains("60 servers, 180 findings"), limit >= 200, "{report}");
     }
@@ -109,4 +109,15 @@ Not covered
       probes: [{ tool: é, args: {} }]
 ";
     assert_eq!(anstream::adapter::strip_str(&not_covered_text(&tools, &[])).to_string(), expected);
+}
+
+#[test]
+fn a_location_is_linked_only_inside_the_repository() {
+    let comment = |path: &str| {
+        let mut record: Record = serde_json::from_str(include_str!("../../tests/data/matrix.json")).unwrap();
+        record.runs[0].classification[0].location = Some(Location { path: path.to_owned(), line: 7 });
+        markdown_within(&record, 65_000, "", Some("https://host.invalid/blob/abc"))
+    };
+    assert!(comment("a (b).ts").contains("[`a (b).ts:7`](https://host.invalid/blob/abc/a%20%28b%29.ts#L7)"));
+    assert!(comment("../../other").contains(" at `../../other:7` "));
 }

@@ -35,7 +35,7 @@ fn fail_on_chooses_what_fails_against_a_baseline() {
 #[test]
 fn the_comment_leads_with_what_changed() {
     let markdown = records().run("report later.json --baseline matrix-before.json --format markdown").stdout;
-    insta::assert_snapshot!(markdown.split("<details>").next().unwrap());
+    insta::assert_snapshot!(markdown.split("<details><summary>Not covered").next().unwrap());
 }
 
 #[test]

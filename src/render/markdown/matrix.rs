@@ -23,14 +23,36 @@ pub(super) fn write(document: &mut Document, record: &Record, detail: Detail) {
 
     let mut header = vec!["Server"];
     header.extend(columns.iter().map(|pack| pack.as_str()));
-    header.extend(["Findings", "Not covered", "Config", "Sandbox"]);
-    document.table(&header, runs.into_iter().map(|run| row(run, &columns, blamed.contains(&run.name))));
+    header.extend(["Findings", "Not covered"]);
+    // Two more columns make every row wrap, so what all servers share is said once.
+    let setups: BTreeSet<_> = record.runs.iter().filter_map(setup).collect();
+    let setups_differ = setups.len() > 1;
+    header.extend(["Config", "Sandbox"].into_iter().filter(|_| setups_differ));
+    let rows = runs.into_iter().map(|run| {
+        let mut cells = row(run, &columns, blamed.contains(&run.name));
+        if setups_differ {
+            cells.extend(setup(run).unwrap_or_else(|| ["–".to_owned(), "–".to_owned()]));
+        }
+        cells
+    });
+    document.table(&header, rows);
+    if let Some([config, sandbox]) = setups.first().filter(|_| !setups_differ) {
+        document.block(format!("Config: {config}. Sandbox: {sandbox}."));
+    }
     if hidden > 0 {
         document.block(format!("{} not shown; those that fail the gate come first.", wording::count(hidden, "server")));
     }
     if record.runs.iter().flat_map(|run| &run.packs).any(|pack| pack.grade.as_ref().is_some_and(|it| it.provisional)) {
         document.block("\\* Provisional: a critical check is inconclusive.");
     }
+}
+
+fn was_reached(run: &Run) -> bool {
+    run.status == RunStatus::Ok || !run.packs.is_empty()
+}
+
+fn setup(run: &Run) -> Option<[String; 2]> {
+    was_reached(run).then(|| [wording::config_label(run).to_owned(), wording::sandbox_label(&run.sandbox)])
 }
 
 fn row(run: &Run, columns: &BTreeSet<PackId>, fails_gate: bool) -> Vec<String> {
@@ -44,7 +66,7 @@ fn row(run: &Run, columns: &BTreeSet<PackId>, fails_gate: bool) -> Vec<String> {
     let caveat = caveat.map(|caveat| format!(" ({caveat})")).unwrap_or_default();
     let mut cells = vec![format!("{icon} {}{caveat}", code(&run.name))];
     cells.extend(columns.iter().map(|id| run.packs.iter().find(|pack| pack.id == *id).map_or("–".to_owned(), letter)));
-    if run.status == RunStatus::Ok || !run.packs.is_empty() {
+    if was_reached(run) {
         let findings = run.findings();
         cells.push(match findings.iter().filter(|finding| finding.accepted.is_some()).count() {
             0 => findings.len().to_string(),
@@ -54,7 +76,6 @@ fn row(run: &Run, columns: &BTreeSet<PackId>, fails_gate: bool) -> Vec<String> {
     } else {
         cells.extend(["–".to_owned(), "everything".to_owned()]);
     }
-    cells.extend([wording::config_label(run).to_owned(), wording::sandbox_label(&run.sandbox)]);
     cells
 }
 

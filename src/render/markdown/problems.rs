@@ -4,15 +4,15 @@ use indexmap::IndexMap;
 
 use super::Detail;
 use super::document::{Document, code, prose, stacked};
-use crate::record::{Record, Verdict};
+use crate::record::{Location, Record, Verdict};
 use crate::render::outline::{self, Case, Problem};
-use crate::render::wording;
+use crate::render::{inert, wording};
 
-pub(super) fn write(document: &mut Document, record: &Record, detail: Detail) {
+pub(super) fn write(document: &mut Document, record: &Record, detail: Detail, source: Option<&str>) {
     let problems = outline::problems(record);
     let (shown, named) = problems.split_at(detail.problems.min(problems.len()));
     for problem in shown {
-        in_full(document, problem, detail);
+        in_full(document, problem, detail, source);
     }
     if let Some(legend) = outline::legend(shown) {
         document.block(format!("<sub>{}</sub>", prose(&legend)));
@@ -34,24 +34,41 @@ fn label(problem: &Problem<'_>) -> String {
     }
 }
 
-fn in_full(document: &mut Document, problem: &Problem<'_>, detail: Detail) {
+fn in_full(document: &mut Document, problem: &Problem<'_>, detail: Detail, source: Option<&str>) {
     let Problem { run, check, cases, is_accepted, .. } = problem;
     document.block(format!("#### {}: {} in {}", label(problem), code(&check.id), code(&run.name)));
     let sentence = |label, text: &str| format!("**{label}:** {}.", prose(text.trim_end_matches('.')));
     let found = problem.summary().map(|summary| sentence("Found", summary)).unwrap_or_default();
-    document.block(stacked([sentence("Expected", &check.title), found, sentence("Grade", &problem.effect())]));
-    let entries: Vec<_> = cases.iter().filter_map(case_entry).collect();
+    document.block(stacked([sentence("Expected", &check.title), found, sentence("Effect", &problem.effect())]));
+
+    // The first tool and all that are new are in view; the others mostly repeat them.
+    let in_view = cases.iter().filter(|case| case.is_new).count().max(1);
+    let mut entries: Vec<_> = cases.iter().filter_map(|case| case_entry(case, source)).collect();
+    let others = entries.split_off(in_view.min(entries.len()));
     document.list(entries.into_iter(), detail.tools, "tool");
     if check.verdict != Verdict::Inconclusive && !is_accepted {
         document.block(format!("**Fix:** {}", prose(&check.fix)));
     }
+    if !others.is_empty() {
+        let title = wording::count(others.len(), "more tool");
+        document.folded(&title, |document| document.list(others.into_iter(), detail.tools - 1, "tool"));
+    }
 }
 
-fn case_entry(case: &Case<'_>) -> Option<String> {
+/// A link, unless the path could lead out of the repository.
+fn place(location: &Location, source: Option<&str>) -> String {
+    let label = code(&location.to_string());
+    match source.filter(|_| location.path.split('/').all(|segment| !matches!(segment, "" | "." | ".."))) {
+        Some(source) => format!("[{label}]({source}/{}#L{})", inert::url_path(&location.path), location.line),
+        None => label,
+    }
+}
+
+fn case_entry(case: &Case<'_>, source: Option<&str>) -> Option<String> {
     let line = case.evidence.first();
     let mut call: Vec<String> = case.is_new.then(|| "**new**".to_owned()).into_iter().collect();
     call.extend(case.tool.map(code));
-    call.extend(case.location.map(|location| format!("at {}", code(&location.to_string()))));
+    call.extend(case.location.map(|location| format!("at {}", place(location, source))));
     call.extend(line.and_then(|line| wording::arguments(line)).map(|args| format!("called with {}", code(&args))));
     let mut seen: Vec<String> = line.map(|line| prose(&wording::observation(line))).into_iter().collect();
     seen.extend(wording::further(&case.evidence));
