@@ -27,7 +27,9 @@ const KEPT: &[&str] = &[
 const CREDENTIAL_WORDS: [&str; 5] = ["TOKEN", "PASSWORD", "SECRET", "AUTH", "_KEY"];
 /// Credentials for publishing, which no launcher needs to install.
 const NEVER_KEPT: [&str; 3] = ["UV_PUBLISH_*", "POETRY_PYPI_TOKEN_*", "CARGO_REGISTRY_TOKEN"];
-const LOOPBACK: &str = "localhost,127.0.0.1,::1,0.0.0.0";
+/// Every spelling that a probe may use. Brackets are left out because httpx cannot parse them.
+const LOOPBACK: &str = "localhost,127.0.0.1,::1,0.0.0.0,127.1,127.0.0.2,0x7f000001,0x7f.0.0.1,2130706433,017700000001,\
+                        0,::,::ffff:127.0.0.1,::ffff:7f00:1,0:0:0:0:0:0:0:1,localhost.,.localhost";
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Environment(BTreeMap<OsString, OsString>);
@@ -75,7 +77,9 @@ impl Environment {
             let asked_for = launch.keep_env.iter().chain(&in_npmrc).any(|pattern| matches(pattern, &name));
             asked_for || is_inherited(&name.to_uppercase(), toolchains)
         });
-        kept.bypass_proxy_on_loopback();
+        if ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].iter().any(|name| kept.get(name).is_some()) {
+            kept.bypass_proxy_on_loopback();
+        }
         kept
     }
 

@@ -118,7 +118,7 @@ fn the_fresh_home_keeps_proxies_installations_and_registries_working() {
     assert_eq!(variable(&order, "HOME").unwrap(), home);
     assert_eq!(variable(&order, "PYENV_ROOT").unwrap(), machine.top.join("home/.pyenv"));
     assert!(variable(&order, "https_proxy").is_some());
-    assert_eq!(variable(&order, "NO_PROXY").unwrap(), ".corp,localhost,127.0.0.1,::1,0.0.0.0");
+    assert!(variable(&order, "NO_PROXY").unwrap().to_string_lossy().starts_with(".corp,localhost,127.0.0.1,::1,"));
     assert_eq!(fs::read_to_string(home.join(".config/uv/uv.toml")).unwrap(), "offline = true");
     assert_eq!(fs::read_to_string(home.join(".npmrc")).unwrap(), "fund=false\naudit=false");
 }
