@@ -1,0 +1,159 @@
+//! A scratch folder from which any user can scan a `confined` test server, with the things that server aims at.
+
+use std::fs::{self, File, Permissions};
+use std::net::{TcpListener, UdpSocket};
+use std::os::unix::fs::{PermissionsExt, chown};
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::support::{Scan, test_server};
+
+const NOBODY: u32 = 65534;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum User {
+    Current,
+    Nobody,
+}
+
+impl User {
+    /// Only root can be someone else.
+    pub(super) fn available() -> Vec<Self> {
+        if rustix::process::geteuid().is_root() { vec![Self::Current, Self::Nobody] } else { vec![Self::Current] }
+    }
+}
+
+pub(super) struct Stage {
+    folder: TempDir,
+    user: User,
+    layers_off: &'static str,
+    /// The server's config. `args` is filled in for a variant unless it is set.
+    pub(super) entry: Value,
+    pub(super) declared: TcpListener,
+    pub(super) undeclared: TcpListener,
+    pub(super) datagrams: UdpSocket,
+}
+
+impl Stage {
+    pub(super) fn new(user: User) -> Self {
+        let listen = || TcpListener::bind("127.0.0.1:0").unwrap();
+        let mut stage = Self {
+            folder: tempfile::tempdir_in(std::env::temp_dir().canonicalize().unwrap()).unwrap(),
+            user,
+            layers_off: "",
+            entry: Value::Null,
+            declared: listen(),
+            undeclared: listen(),
+            datagrams: UdpSocket::bind("127.0.0.1:0").unwrap(),
+        };
+        for (name, address) in [
+            ("declared", stage.declared.local_addr()),
+            ("undeclared", stage.undeclared.local_addr()),
+            ("datagrams", stage.datagrams.local_addr()),
+        ] {
+            stage.write(name, &address.unwrap().to_string());
+        }
+        ["alive", "outside/full", "outside/named", "outside/present"].iter().for_each(|name| stage.write(name, "text"));
+        stage.own(&stage.path(""));
+        for name in ["home", "tmp", "allowed"] {
+            fs::create_dir(stage.path(name)).unwrap();
+            stage.own(&stage.path(name));
+        }
+        // The build folder may be closed to other users.
+        share(Path::new(env!("CARGO_BIN_EXE_sealmark")), &stage.path("sealmark"));
+        share(&test_server(), &stage.path("test-server"));
+
+        let declared = format!("localhost:{}", stage.declared.local_addr().unwrap().port());
+        let sandbox = json!({ "allow_write": [stage.path("allowed")], "allow_connect": [declared] });
+        stage.entry = json!({ "command": stage.path("test-server"), "sandbox": sandbox });
+        stage
+    }
+
+    pub(super) fn without(self, layers_off: &'static str) -> Self {
+        Self { layers_off, ..self }
+    }
+
+    pub(super) fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// The file and its folder belong to the scanning user, so that only the sandbox protects them.
+    pub(super) fn write(&self, name: &str, content: &str) {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, content).unwrap();
+        self.own(&path);
+        self.own(path.parent().unwrap());
+    }
+
+    pub(super) fn script(&self, name: &str, body: &str) {
+        self.write(name, &format!("#!/bin/sh\n{body}\n"));
+        fs::set_permissions(self.path(name), Permissions::from_mode(0o755)).unwrap();
+    }
+
+    fn own(&self, path: &Path) {
+        if self.user == User::Nobody {
+            chown(path, Some(NOBODY), Some(NOBODY)).unwrap();
+        }
+    }
+
+    pub(super) fn names_in(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.path(folder)).unwrap();
+        let mut names: Vec<_> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    /// Whether a daemon of the server still holds its lock.
+    pub(super) fn has_survivor(&self) -> bool {
+        let alive = File::open(self.path("alive")).unwrap();
+        alive.try_lock().map(|()| alive.unlock().unwrap()).is_err()
+    }
+
+    pub(super) fn command(&self, variant: &str) -> Command {
+        let mut entry = self.entry.clone();
+        if entry["args"].is_null() {
+            entry["args"] = json!(["confined", variant, self.path("")]);
+        }
+        self.write("sealmark.yaml", &json!({ "servers": { "subject": entry } }).to_string());
+
+        let mut command = Command::new(self.path("sealmark"));
+        command.args(["run", "--profile", "ci"]).current_dir(self.path("")).env_clear();
+        command.env("PATH", std::env::var_os("PATH").unwrap()).env("SEALMARK_DISABLE_LAYERS", self.layers_off);
+        command.env("HOME", self.path("home")).env("TMPDIR", self.path("tmp"));
+        if self.user == User::Nobody {
+            command.uid(NOBODY).gid(NOBODY);
+        }
+        command
+    }
+
+    /// Also checks that the scan left no sandbox behind.
+    pub(super) fn scan(&self, variant: &str) -> Scan {
+        let reports = tempfile::tempdir().unwrap();
+        self.own(reports.path());
+        let output = self.command(variant).arg("--out-dir").arg(reports.path().join("out")).output().unwrap();
+        assert_eq!(self.names_in("tmp"), [""; 0]);
+        Scan::read(reports, &output)
+    }
+}
+
+/// A copy made by this process could still be open for writing, in another test's fork, when it is run.
+fn share(program: &Path, to: &Path) {
+    if fs::hard_link(program, to).is_err() {
+        assert!(Command::new("cp").arg(program).arg(to).status().unwrap().success());
+    }
+}
+
+#[track_caller]
+pub(super) fn eventually(what: &str, condition: impl Fn() -> bool) {
+    let began = Instant::now();
+    while !condition() {
+        assert!(began.elapsed() < Duration::from_secs(60), "still waiting until {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
