@@ -6,7 +6,7 @@ mod launchers;
 mod stage;
 
 use std::fs;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use serde_json::json;
 
@@ -56,7 +56,10 @@ fn a_server_in_a_container_is_not_vouched_for() {
     for command in ["./docker", "./wrapper"] {
         let mut stage = Stage::new(User::Current);
         stage.script("docker", "shift\n\"$@\"");
-        stage.script("wrapper", "\"$(dirname \"$0\")/docker\" \"$@\"");
+        // Behind a wrapper the engine is known by its running program: here a shell by that name, with a script `run`.
+        stage.write("engine/run", "\"$@\"; exit");
+        assert!(Command::new("cp").arg("/bin/sh").arg(stage.path("engine/docker")).status().unwrap().success());
+        stage.script("wrapper", "cd \"$(dirname \"$0\")/engine\" && ./docker \"$@\"");
         stage.entry["command"] = command.into();
         stage.entry["args"] = json!(["run", stage.path("test-server"), "confined", "idle", stage.path("")]);
         let scan = stage.scan("idle");
