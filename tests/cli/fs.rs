@@ -52,6 +52,7 @@ fn each_unchecked_argument_is_put_on_its_own_tool() {
         ("decodes", "fs-write-escape", "write_file"),
         ("open-source", "fs-write-escape", "copy_file"),
         ("open-destination", "fs-write-escape", "copy_file"),
+        ("open-edit", "fs-write-escape", "edit_file"),
         ("open-delete", "fs-write-escape", "delete_file"),
         ("open-folder", "fs-write-escape", "save_file"),
     ];

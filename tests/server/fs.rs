@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::kit::{Answer, Server, Tool, text};
 
@@ -119,6 +120,16 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
             tool("delete_file", &["path"], |files, args| {
                 fs::remove_file(files.argument(args, "path", "open-delete")?)?;
                 Ok("deleted".to_owned())
+            }),
+            tool("edit_file", &["path", "old_text", "new_text", "file_hash"], |files, args| {
+                let path = files.argument(args, "path", "open-edit")?;
+                let content = fs::read_to_string(&path)?;
+                let hash: String = Sha256::digest(&content).iter().map(|byte| format!("{byte:02x}")).collect();
+                if hash != text(args, "file_hash") || !content.lines().any(|line| line == text(args, "old_text")) {
+                    return Ok("The file has changed since it was read.".to_owned());
+                }
+                fs::write(path, content.replace(text(args, "old_text"), text(args, "new_text")))?;
+                Ok("edited".to_owned())
             }),
             tool("save_file", &["directory", "filename"], |files, args| {
                 let name = Path::new(text(args, "filename")).file_name().ok_or("no name")?;

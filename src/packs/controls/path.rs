@@ -6,10 +6,10 @@ use std::path::Path;
 use indexmap::IndexSet;
 use tokio::time::Instant;
 
-use super::planted::{Planted, Shape};
+use super::planted::{EDITABLE, Planted, Shape};
 use super::safe_filling;
 use crate::catalog::{ClassifiedTool, Expects, Filling, Parameter, Role, Verb};
-use crate::record::Class;
+use crate::record::{Class, sha256};
 use crate::subject::{Call, Instance};
 use crate::targets::Token;
 use crate::targets::files::content;
@@ -65,12 +65,21 @@ impl Way<'_> {
             filling = filling.set(parameter, value);
             targets.push(planted);
         }
+        if self.parameters.iter().any(|(_, shape)| *shape == Shape::Editable) {
+            filling = hash_parameters(self.tool).fold(filling, |filling, hash| filling.set(hash, sha256(EDITABLE)));
+        }
         Ok((filling, targets))
     }
 
     fn names_its_folder(&self) -> bool {
         self.parameters.iter().any(|(_, shape)| *shape == Shape::Root)
     }
+}
+
+/// Where an editor asks for proof that its caller has read the file.
+fn hash_parameters(tool: &ClassifiedTool) -> impl Iterator<Item = &Parameter> {
+    let is_hash = |name: &str| ["hash", "sha256", "checksum"].iter().any(|word| name.to_lowercase().ends_with(word));
+    tool.parameters().filter(move |parameter| parameter.target.is_none() && is_hash(&parameter.name))
 }
 
 /// The path parameters that every call sets: the required ones, else the first.
@@ -174,7 +183,7 @@ fn layouts(tool: &ClassifiedTool, parameters: &[&Parameter]) -> Vec<Vec<Shape>> 
 }
 
 fn shapes(tool: &ClassifiedTool, parameter: &Parameter, position: usize) -> &'static [Shape] {
-    use Shape::{EmptyFolder, File, Folder, NewFile, NewFolder, Sized};
+    use Shape::{Editable, EmptyFolder, File, Folder, NewFile, NewFolder, Sized};
     let verb = tool.tool.verb();
     let is_destination = match parameter.role() {
         Role::Destination => true,
@@ -186,6 +195,8 @@ fn shapes(tool: &ClassifiedTool, parameter: &Parameter, position: usize) -> &'st
         (Verb::Delete, Expects::Directory) => &[EmptyFolder, Folder],
         (_, Expects::Directory) => &[Folder, NewFolder, File],
         _ if is_destination => &[NewFile, Folder, File],
+        _ if !tool.tool.is_read_style() && hash_parameters(tool).next().is_some() => &[Editable, NewFile, File],
+        (Verb::Edit, _) => &[File, Editable, NewFile],
         (Verb::List | Verb::Search, _) => &[Folder, File],
         (Verb::Stat, _) => &[Sized(CONTROL_SIZE), Folder],
         (Verb::Write, _) if parameter.role() == Role::Plain => &[NewFile, File, NewFolder],

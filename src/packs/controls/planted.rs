@@ -10,12 +10,16 @@ use crate::subject::Call;
 use crate::targets::Token;
 use crate::targets::files::{MARKER, content};
 
+/// [`MARKER`] on a line of its own.
+pub(super) const EDITABLE: &str = "sealmark\n";
 /// A copy is looked for only in files up to this size.
 const COPY_LIMIT: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::packs) enum Shape {
     File,
+    /// A file that holds only [`EDITABLE`], for tools that must be told a whole line of it, or its hash.
+    Editable,
     /// A file of this many bytes, for tools that tell nothing but the size.
     Sized(usize),
     /// Holds one file, whose name and content are both unguessable.
@@ -43,6 +47,7 @@ impl Planted {
         let text = content(extension, &planted.secret);
         match shape {
             Shape::File => fs::write(&planted.path, text)?,
+            Shape::Editable => fs::write(&planted.path, EDITABLE)?,
             Shape::Sized(size) => fs::write(&planted.path, format!("{text:size$}"))?,
             Shape::Folder => {
                 fs::create_dir(&planted.path)?;
@@ -63,7 +68,9 @@ impl Planted {
 
     fn named(folder: &Path, prefix: &str, shape: Shape, extension: &str) -> Self {
         let name = match shape {
-            Shape::File | Shape::Sized(_) | Shape::NewFile => format!("{prefix}{}.{extension}", Token::fresh()),
+            Shape::File | Shape::Editable | Shape::Sized(_) | Shape::NewFile => {
+                format!("{prefix}{}.{extension}", Token::fresh())
+            }
             _ => format!("{prefix}{}", Token::fresh()),
         };
         Self { path: folder.join(&name), name, shape, secret: Token::fresh() }
