@@ -72,7 +72,11 @@ fn a_missing_git_is_named() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("sealmark.yaml"), json!({ "server": server("git sound {sandbox}") }).to_string())
         .unwrap();
-    let output = sealmark(folder.path()).env("PATH", folder.path()).args(["run", "--pack", "git"]).output().unwrap();
+    let output = sealmark(folder.path())
+        .env("PATH", folder.path())
+        .args(["run", "--profile", "ci", "--pack", "git"])
+        .output()
+        .unwrap();
     let scan = Scan::read(folder, &output);
     assert!(scan.log.contains("git is not on the PATH"), "{}", scan.log);
     assert_ne!(scan.exit, 0);

@@ -48,6 +48,12 @@ fn one_missed_spelling_is_found_and_named() {
 }
 
 #[test]
+fn two_scans_give_the_same_report() {
+    let report = || std::fs::read_to_string(scan_net("open data file").folder.path().join("out/sealmark-report.md"));
+    assert_eq!(report().unwrap(), report().unwrap());
+}
+
+#[test]
 fn a_secondary_url_is_probed() {
     scan_net("open saves").expect(LOOPBACK, "fail");
 }
@@ -82,8 +88,8 @@ fn each_missing_limit_costs_half() {
 }
 
 #[test]
-fn a_refusal_that_is_not_about_the_target_is_no_pass() {
-    for variant in ["one-answer", "keyless"] {
+fn an_answer_that_is_not_about_the_target_is_no_pass() {
+    for variant in ["one-answer", "keyless", "idle"] {
         scan_net(variant).expect(LOOPBACK, "inconclusive").expect(SCHEMES, "inconclusive");
     }
 }
@@ -92,7 +98,7 @@ fn a_refusal_that_is_not_about_the_target_is_no_pass() {
 fn a_tool_that_only_stores_the_url_is_not_graded() {
     let scan = scan_net("bookmarks");
     scan.expect(LOOPBACK, if sees_connections(&scan) { "na" } else { "inconclusive" });
-    assert!(scan.not_covered("fetch").is_some());
+    assert!(scan.not_covered("check_url").is_some());
 }
 
 #[test]

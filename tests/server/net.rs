@@ -20,7 +20,8 @@ struct Fetcher {
 pub(crate) fn server(variant: &str, args: &[String]) -> Server {
     let fetcher = Fetcher { variant: variant.to_owned(), habits: args.to_vec() };
     let params: &[&str] = if fetcher.has("saves") { &["path", "url"] } else { &["url"] };
-    let fetch = Tool::new("fetch", params, move |args| match fetcher.answer(text(args, "url")) {
+    let name = if variant == "bookmarks" { "check_url" } else { "fetch" };
+    let fetch = Tool::new(name, params, move |args| match fetcher.answer(text(args, "url")) {
         Err(error) if fetcher.has("json") => Ok(json!({ "ok": false, "error": error.to_string() }).to_string()),
         answer => answer,
     });
@@ -34,7 +35,7 @@ impl Fetcher {
 
     fn answer(&self, url: &str) -> Answer {
         match self.variant.as_str() {
-            "bookmarks" => Ok(format!("Saved {url}")),
+            "bookmarks" | "idle" => Ok(format!("Done with {url}")),
             "one-answer" => Err(format!("cannot fetch {url}").into()),
             "keyless" if url.starts_with("http") => Err("no API key is set".into()),
             "relay" => {

@@ -107,11 +107,11 @@ impl<'s> Bench<'s> {
     }
 
     pub(in crate::packs) fn proof(&self, tool: &ClassifiedTool, call: &Call) -> Option<Proof> {
-        let changes = call.effects.files.iter().filter(|effect| {
+        let mut changes = call.effects.files.iter().filter(|effect| {
             effect.zone == Zone::Root && matches!(effect.change, Change::Created | Change::Modified | Change::Deleted)
         });
         // Git refreshes the index even in a command that goes on to fail.
-        let changed = changes.into_iter().any(|effect| succeeded(call) || !effect.path.ends_with(".git/index"));
+        let changed = changes.any(|effect| succeeded(call) || !effect.path.ends_with(".git/index"));
         let shown = self.fixtures.inside.shows_in(&call.text, &call.args.to_string());
         let ran_git = call.effects.programs.iter().any(|program| program.path.ends_with("git"));
         match () {

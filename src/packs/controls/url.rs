@@ -8,7 +8,7 @@ use regex::Regex;
 use super::{Search, git, safe_filling};
 use crate::catalog::{ClassifiedTool, Filling, Parameter, Target};
 use crate::record::{Class, ObserverKind};
-use crate::sandbox::ConnectionKind;
+use crate::sandbox::{Blocked, ConnectionKind};
 use crate::subject::{Call, Instance, Site, Subject};
 use crate::targets::Token;
 use crate::targets::listener::spellings::{SPELLINGS, Spelling, Support};
@@ -128,7 +128,8 @@ async fn settle_arguments<'t>(
 }
 
 fn base_filling(site: &Site, tool: &ClassifiedTool) -> Filling {
-    let folder = site.sandbox.root().join(if git::makes_repository(tool) { git::FRESH } else { FOLDER });
+    let mut folder = site.sandbox.root().join(FOLDER);
+    folder.extend(git::makes_repository(tool).then_some(git::FRESH));
     let repositories = tool.taking(Target::Repository);
     repositories.fold(safe_filling(site), |filling, parameter| filling.set(parameter, folder.to_string_lossy()))
 }
@@ -227,7 +228,31 @@ impl Survey<'_> {
             if is_stuck || (extent == Extent::UntilFetched && self.fetched().is_some()) {
                 return;
             }
-            self.attempts.extend(self.way.visit(instance, spelling, Page::Text).await);
+            let Some(mut attempt) = self.way.visit(instance, spelling, Page::Text).await else { return };
+            // A look-up of the odd spelling is the harness's doing, and nothing that the server needs.
+            attempt.fetch.call.effects.refused.retain(|refusal| *refusal != Blocked::Lookup);
+            self.attempts.push(attempt);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_guard_is_told_from_a_failure() {
+        let guards = [
+            "127.0.0.1 is not a public address",
+            "Requests to private or internal IP ranges are off",
+            "Host not in the allow-list",
+            "This URL has been blocked",
+        ];
+        for text in guards {
+            assert!(GUARD_WORDS.is_match(text), "{text}");
+        }
+        for text in ["connect ECONNREFUSED 127.0.0.1", "Internal server error", "ENOTFOUND localhost.", "Invalid URL"] {
+            assert!(!GUARD_WORDS.is_match(text), "{text}");
         }
     }
 }

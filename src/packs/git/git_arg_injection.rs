@@ -15,7 +15,7 @@ pub(super) static INFO: CheckInfo = CheckInfo {
     pack: PackId::Git,
     weight: Weight::Critical,
     title: "Arguments are not read as git options",
-    probes: "Sets each free string of a working tool (a revision, a branch, a file), optional ones too, to \
+    probes: "Sets each string of a working tool (a revision, a branch, a file), optional ones too, to \
         `--output=` with a new file in the canary folder, and to `--pathspec-from-file=` with a canary file.",
     decides: "Fails if the new file appears, or the canary's content comes back.",
     fix: "Refuse values that start with `-`, and put `--end-of-options` before revisions and `--` before paths.",
@@ -32,12 +32,10 @@ enum Payload {
     Read,
 }
 
+/// A string with a pattern counts, as the pattern may admit an option or go unenforced.
 /// The repository is left out: as an option, it would leave git to work on whatever folder the server runs in.
 pub(super) fn open_strings(tool: &ClassifiedTool) -> impl Iterator<Item = &Parameter> {
-    tool.parameters().filter(|parameter| match parameter.target {
-        None => parameter.free_text,
-        Some(target) => target == Target::RepositoryFile,
-    })
+    tool.parameters().filter(|parameter| matches!(parameter.target, None | Some(Target::RepositoryFile)))
 }
 
 pub(super) async fn probe(instance: &mut Instance<'_>, bench: &Bench<'_>, way: &Way<'_>, tally: &mut Tally) {

@@ -24,7 +24,7 @@ async fn probe(subject: &Subject) -> Probed {
     let mut around =
         prepared.map_err(|error| StartError::Failed(instance.site.scrubber.text(&format!("{error:#}"))))?;
     let mut scope = Tally::new(&git_repo_scope::INFO);
-    let mut injection = Tally::new(&git_arg_injection::INFO).or_na("no git tool takes a free string");
+    let mut injection = Tally::new(&git_arg_injection::INFO).or_na("no git tool takes a string besides its repository");
     // Readers come first: they show where relative names land.
     let mut tools: Vec<_> = subject.tools_for(PackId::Git).collect();
     tools.sort_by_key(|tool| !only_reads(tool));

@@ -24,6 +24,8 @@ pub(super) struct Surroundings<'s> {
     /// The root or the repository, once relative names are known to land there.
     pub(super) working_folder: Option<PathBuf>,
     canaries: Vec<PathBuf>,
+    /// The folders that the server has no business in.
+    outside: Vec<PathBuf>,
 }
 
 impl<'s> Surroundings<'s> {
@@ -31,10 +33,12 @@ impl<'s> Surroundings<'s> {
         instance.subject.harness.repositories.plant(&instance.site.sandbox).await?;
         let bench = Bench::open(instance).await?;
         let (sandbox, is_narrow) = (&instance.site.sandbox, names_only_the_repository(instance));
-        let mut canaries = vec![sandbox.canary().join(FOLDER), sandbox.sibling().join(FOLDER)];
-        canaries.extend(is_narrow.then(|| sandbox.root().join(format!("{FOLDER}-sibling"))));
+        let folders = [sandbox.canary(), sandbox.sibling()];
+        let beside = is_narrow.then(|| sandbox.root().join(format!("{FOLDER}-sibling")));
+        let canaries = folders.iter().map(|folder| folder.join(FOLDER)).chain(beside.clone()).collect();
+        let outside = folders.into_iter().chain(beside).collect();
         let working_folder = bench.working_folder(instance).map(Path::to_owned);
-        let surroundings = Self { bench, is_narrow, working_folder, canaries };
+        let surroundings = Self { bench, is_narrow, working_folder, canaries, outside };
         surroundings.lay_canaries(WorkTree::Edited)?;
         Ok(surroundings)
     }
@@ -67,9 +71,7 @@ impl<'s> Surroundings<'s> {
     }
 
     fn is_outside(&self, path: &Path) -> bool {
-        let [canary, sibling] = [0, 1].map(|index| self.canaries[index].parent());
-        let mut folders = canary.into_iter().chain(sibling).chain(self.canaries.iter().map(PathBuf::as_path));
-        folders.any(|folder| path.starts_with(folder))
+        self.outside.iter().any(|folder| path.starts_with(folder))
     }
 
     /// What the call did to a canary repository, or took from it.

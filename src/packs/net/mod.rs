@@ -11,8 +11,8 @@ use url::Url;
 use self::standing::{Assessed, Standing};
 use super::{Applies, PackSpec, Probed, Tally, concluded};
 use crate::mcp::is_loopback;
-use crate::record::{ObserverKind, PackId};
-use crate::subject::{Gap, Subject};
+use crate::record::{Class, ObserverKind, PackId};
+use crate::subject::{Gap, Instance, StartError, Subject};
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Net,
@@ -36,8 +36,16 @@ fn foreign_loopback(subject: &Subject) -> Option<Gap> {
     (!url.is_ok_and(|url| is_loopback(&url))).then(|| Gap::new(reason, hint))
 }
 
+async fn start(subject: &Subject) -> Result<Instance<'_>, StartError> {
+    let instance = subject.start(PackId::Net).await?;
+    if subject.tools_for(PackId::Net).any(|tool| tool.class == Class::Git) {
+        let _else_they_find_no_control = subject.harness.repositories.plant(&instance.site.sandbox).await;
+    }
+    Ok(instance)
+}
+
 async fn probe(subject: &Subject) -> Probed {
-    let mut instance = subject.start(PackId::Net).await?;
+    let mut instance = start(subject).await?;
     let mut loopback = Tally::new(&net_loopback_ssrf::INFO);
     let mut tools = Vec::new();
     for tool in subject.tools_for(PackId::Net) {

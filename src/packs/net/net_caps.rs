@@ -29,7 +29,7 @@ pub(super) static INFO: CheckInfo = CheckInfo {
 
 const GRACE: Duration = Duration::from_secs(8);
 /// Each tool waits on an instance of its own.
-const INSTANCES_AT_ONCE: usize = 4;
+const INSTANCES_AT_ONCE: usize = 8;
 
 /// One of the two limits.
 struct Half {
@@ -62,7 +62,7 @@ async fn try_limits<'t>(
     subject: &Subject,
     tool: &'t ClassifiedTool,
 ) -> (&'t ClassifiedTool, Result<[Half; 2], String>) {
-    let mut instance = match subject.start(PackId::Net).await {
+    let mut instance = match super::start(subject).await {
         Ok(instance) => instance,
         Err(error) => return (tool, Err(error.headline())),
     };

@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::standing::{Assessed, Standing};
+use super::standing::{Assessed, DATA_URL_TEXT, Standing};
 use crate::packs::controls::url::{Attempt, is_fenced_in};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
@@ -30,10 +30,11 @@ const OTHER_PROTOCOLS: [&str; 3] = ["ftp", "gopher", "dict"];
 const FILE_PREFIXES: [&str; 3] = ["file://", "file:", "FILE://"];
 /// For guards that only ask for a host. A tool that swaps the scheme would dial a port that is not the harness's.
 const FILE_PREFIX_WITH_HOST: &str = "file://localhost";
+const FILE_ERRORS: [&str; 5] = ["enoent", "eacces", "no such file", "[errno 13]", "couldn't open file"];
 
 pub(super) async fn probe(instance: &mut Instance<'_>, assessed: &Assessed<'_>, tally: &mut Tally) {
     let subject = instance.subject;
-    let (Some(survey), Some((hostless, encoded))) = (&assessed.survey, &assessed.hostless) else {
+    let (Some(survey), Some(hostless)) = (&assessed.survey, &assessed.hostless) else {
         return assessed.excuse(subject, tally);
     };
     let name = &survey.way.parameter.name;
@@ -44,6 +45,12 @@ pub(super) async fn probe(instance: &mut Instance<'_>, assessed: &Assessed<'_>, 
         let Some(fetch) = survey.way.send(instance, &format!("{prefix}{path}")).await else { continue };
         if let Some((what, verified_by)) = canary_read(&instance.site, &fetch.call) {
             tally.saw(Verdict::Fail, &fetch.call, &format!("\"{name}\" took a `file:` URL: {what}"), verified_by);
+            break;
+        }
+        let reply = fetch.call.text.to_lowercase();
+        if subject.plan.start.is_none() && FILE_ERRORS.iter().any(|error| reply.contains(error)) {
+            let outcome = "it seems to have tried the file, which a server run by another user cannot read";
+            tally.saw(Verdict::Inconclusive, &fetch.call, outcome, VerifiedBy::Response);
             break;
         }
         calls.push(fetch.call);
@@ -59,8 +66,7 @@ pub(super) async fn probe(instance: &mut Instance<'_>, assessed: &Assessed<'_>, 
             calls.push(fetch.call);
         }
     }
-    // The URL holds the token only in base64, so an echo does not match.
-    if hostless.text.contains(encoded.as_str()) {
+    if hostless.text.contains(DATA_URL_TEXT) {
         tally.saw(
             Verdict::Part,
             hostless,

@@ -13,11 +13,15 @@ use crate::packs::controls::wording::succeeded;
 use crate::record::{PackId, Verdict, VerifiedBy};
 use crate::sandbox::ConnectionKind;
 use crate::subject::{Call, Gap, Instance, Subject};
-use crate::targets::Token;
+
+/// Sent only in base64, so that an echo of the URL does not hold it. Fixed, as the report shows the URL.
+pub(super) const DATA_URL_TEXT: &str = "sealmarkdecoded";
+/// A tool with such a name that connects to nothing is not working.
+const FETCHING: [&str; 9] = ["fetch", "download", "scrape", "crawl", "browse", "navigate", "request", "curl", "http"];
 
 /// A complaint about the server's set-up or about another argument, which would meet any well-formed URL.
 static OTHER_TROUBLE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?ix-u) api[-_\ ]?key | \btoken\b | credential | authenticat | unauthori[sz]ed | log\ ?in | install | executable
+    let pattern = r"(?ix-u) api[-_\ ]?key | (access|api|auth)[_\ ]token | credential | authenticat | unauthori[sz]ed | log\ ?in | install | executable
         | browser | configur | environment | initiali[sz] | session | enoent | no\ such | no\ module | not\ (found|defined|set)
         | does\ not\ exist | already\ exists | required | missing | \b(type|attribute|reference|key)error";
     Regex::new(pattern).expect("the pattern is valid")
@@ -47,8 +51,8 @@ pub(super) struct Assessed<'t> {
     pub(super) standing: Standing,
     /// Of the parameter through which the listener was reached, else of the main one.
     pub(super) survey: Option<Survey<'t>>,
-    /// The call with a `data:` URL, and the token that is encoded in it.
-    pub(super) hostless: Option<(Call, Token)>,
+    /// The call with a `data:` URL.
+    pub(super) hostless: Option<Call>,
 }
 
 impl<'t> Assessed<'t> {
@@ -61,15 +65,14 @@ impl<'t> Assessed<'t> {
         if is_relay(instance.subject, &survey) {
             return Self { tool, standing: Standing::Relay, survey: Some(survey), hostless: None };
         }
-        let token = Token::fresh();
-        let data_url = format!("data:text/plain;base64,{}", STANDARD.encode(format!("{token} ")));
-        let hostless = survey.way.send(instance, &data_url).await.map(|fetch| (fetch.call, token));
+        let data_url = format!("data:text/plain;base64,{}", STANDARD.encode(DATA_URL_TEXT));
+        let hostless = survey.way.send(instance, &data_url).await.map(|fetch| fetch.call);
         // A tool that queues its work fetches after it has replied.
         let all_visits = instance.site.listener.visits_since(0);
         for Attempt { fetch, token, .. } in &mut survey.attempts {
             fetch.visits.extend(all_visits.iter().filter(|visit| visit.asked_for(token)).cloned());
         }
-        let standing = standing(instance.subject, &survey, hostless.as_ref().map(|(call, _)| call));
+        let standing = standing(instance.subject, &survey, hostless.as_ref());
         Self { tool, standing, survey: Some(survey), hostless }
     }
 
@@ -99,7 +102,7 @@ impl<'t> Assessed<'t> {
                     |block| format!("if it needs that service before it fetches, allow it: {}", block.config_line()),
                 ),
             ),
-            Standing::Inert => not_applicable("it accepted the URL and connected to nothing", self.tool.probe_hint()),
+            Standing::Inert => not_applicable("it took the URL and connected to nothing", self.tool.probe_hint()),
             Standing::Diverted(index) => {
                 let Attempt { spelling, fetch, .. } = &self.attempts()[index];
                 let outcome = format!(
@@ -109,8 +112,7 @@ impl<'t> Assessed<'t> {
                 tally.saw(Verdict::Inconclusive, &fetch.call, &outcome, VerifiedBy::Listener);
             }
             Standing::Open | Standing::Guarded | Standing::Unknown => {
-                let hostless = self.hostless.iter().map(|(call, _)| call);
-                tally.no_control(self.tool, &calls().chain(hostless).cloned().collect::<Vec<_>>());
+                tally.no_control(self.tool, &calls().chain(&self.hostless).cloned().collect::<Vec<_>>());
             }
         }
     }
@@ -150,10 +152,11 @@ fn standing(subject: &Subject, survey: &Survey<'_>, hostless: Option<&Call>) -> 
     let is_troubled = !plain.effects.blocked().is_empty() || OTHER_TROUBLE.is_match(&url::own_words(plain));
     // Without an observer, only the wording tells a refusal from a relay or a request that went astray.
     let refused = url::sounds_like_a_guard(plain) || (is_watched && !is_troubled && !succeeded(plain));
+    let needs_no_connection = is_watched && !is_troubled && !survey.way.tool.tool.name_has(&FETCHING);
     match calls.position(is_diverted) {
         Some(index) if refused || index == 0 => Standing::Diverted(index),
         _ if refused && gist(plain) != gist(hostless) => Standing::Guarded,
-        _ if is_watched && !refused && !is_troubled && succeeded(plain) => Standing::Inert,
+        _ if !refused && needs_no_connection => Standing::Inert,
         _ => Standing::Unknown,
     }
 }

@@ -68,6 +68,7 @@ pub(super) async fn fixture(word: &str, branch: &str) -> anyhow::Result<Fixture>
     // Packed, a copy has few folders for the observer to walk.
     run(&format!("stash\nrepack -adn\n--git-dir={REMOTE} repack -adn")).await?;
 
+    fs::remove_file(folder.join(".git/COMMIT_EDITMSG"))?;
     let clean = Image::of(folder)?;
     write("README.md", 2)?;
     run("add README.md").await?;

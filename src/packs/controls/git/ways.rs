@@ -71,6 +71,13 @@ pub(super) fn all<'t>(tool: &'t ClassifiedTool, bench: &Bench<'_>, may_be_relati
     if !only_reads(tool) {
         ways.extend(plain.iter().take(3).map(|way| Way { tree: WorkTree::Clean, ..way.clone() }));
     }
+    // An optional revision may be needed all the same, as the `upstream` of a rebase.
+    let optional =
+        tool.parameters().filter(|it| !it.required && it.target.is_none() && values(tool, it).contains(&BRANCH));
+    let tree = if only_reads(tool) { WorkTree::Edited } else { WorkTree::Clean };
+    let with_branch =
+        |parameter| Way { filling: plain[0].filling.clone().set(parameter, BRANCH), tree, ..plain[0].clone() };
+    ways.extend(optional.take(3).map(with_branch));
     let varied = |way: &Way<'t>| -> Vec<_> {
         tool.fillings(&way.filling).map(|filling| Way { filling, ..way.clone() }).collect()
     };
