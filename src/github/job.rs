@@ -45,6 +45,15 @@ impl Job {
         Some(format!("{server}/{}/actions/runs/{run}", self.repository))
     }
 
+    /// Where the files of a commit are shown.
+    pub(super) fn source_url(&self, commit: &str) -> Option<String> {
+        let server = variable("GITHUB_SERVER_URL")?;
+        commit
+            .bytes()
+            .all(|byte| byte.is_ascii_hexdigit())
+            .then(|| format!("{server}/{}/blob/{commit}", self.repository))
+    }
+
     pub(super) fn scope(&self, record: &Record, key: &str) -> Scope {
         let job = variable("GITHUB_JOB");
         let scan = match self.event[WORKFLOW_RUN]["name"].as_str() {

@@ -117,7 +117,9 @@ impl<'a> Publication<'a> {
         }
         footer.push_str("</sub>\n");
         let rest = format!("The rest is in the {} and the report files.", run("job summary"));
-        render::markdown_within(self.record, limit.saturating_sub(footer.len()), &rest, None) + &footer
+        // Line numbers are those of the commit that was scanned, which may be a merge commit.
+        let source = self.target.analysis.as_ref().ok().and_then(|scanned| self.job.source_url(&scanned.commit));
+        render::markdown_within(self.record, limit.saturating_sub(footer.len()), &rest, source.as_deref()) + &footer
     }
 }
 

@@ -138,7 +138,8 @@ fn a_pull_request_gets_a_check_run_a_comment_alerts_and_a_summary() {
     assert_eq!(step.stdout, "", "annotations are on the check run, so not here too");
     assert_has(&step.summary, &["files", "fs-link-escape"]);
     assert!(step.outputs.starts_with("summary=") && step.outputs.lines().count() == 1, "{}", step.outputs);
-    assert_has(&job.comments()[0], &["fs-link-escape", HEAD, "/acme/servers/actions/runs/900"]);
+    let definition = format!("/acme/servers/blob/{JOB_COMMIT}/src/files.ts#L10)");
+    assert_has(&job.comments()[0], &["fs-link-escape", HEAD, &definition, "/acme/servers/actions/runs/900"]);
     let state = job.github.state();
     assert_eq!(
         (&state.check_runs[0]["head_sha"], &state.check_runs[0]["conclusion"]),
