@@ -65,7 +65,7 @@ impl ClassifiedTool {
 
     /// The gate, as far as class and confidence decide it: the packs that may call this tool.
     pub(crate) fn packs(&self) -> Vec<PackId> {
-        if self.excluded {
+        if self.excluded || self.tool.needs_task() {
             return Vec::new();
         }
         let mut packs = match (self.class, self.confidence) {
@@ -135,6 +135,11 @@ impl ClassifiedTool {
     pub(crate) fn not_covered(&self) -> Option<NotCovered> {
         let (reason, hint) = if self.excluded {
             (EXCLUDED.to_owned(), "take it out of tools.exclude, or add it to tools.include".to_owned())
+        } else if self.tool.needs_task() {
+            (
+                "it runs only as a task, and Sealmark makes plain calls".to_owned(),
+                "set its taskSupport to optional".to_owned(),
+            )
         } else if self.packs() == [PackId::Core] {
             self.why_core_only()
         } else {

@@ -79,6 +79,11 @@ impl Tool {
         }
     }
 
+    /// Whether it can only be run as a task, so that a plain call never reaches it.
+    pub(crate) fn needs_task(&self) -> bool {
+        self.definition["execution"]["taskSupport"] == "required"
+    }
+
     /// Whether it states `readOnlyHint: true`.
     pub(crate) fn is_read_only(&self) -> bool {
         self.annotations().read_only == Some(true)

@@ -39,6 +39,8 @@ impl Session {
     ) -> Result<(), String> {
         let mut cursors = HashSet::new();
         let mut params = json!({});
+        // SDKs declare prompts and resources for servers that have none, so only tools are held to it.
+        let is_promised = key == "tools" && self.greeting["capabilities"]["tools"].is_object();
         let mut room = LISTING_LIMIT;
         loop {
             let (reply, size) = self.request(method, params, room, deadline - Instant::now()).await;
@@ -46,7 +48,9 @@ impl Session {
             listing.ended_session = matches!(reply, Reply::Oversized(_) | Reply::TimedOut | Reply::Closed(_));
             let mut page = match reply {
                 Reply::Result(page) => page,
-                Reply::Error(error) if error["code"] == METHOD_NOT_FOUND && cursors.is_empty() => return Ok(()),
+                Reply::Error(error) if error["code"] == METHOD_NOT_FOUND && cursors.is_empty() && !is_promised => {
+                    return Ok(());
+                }
                 Reply::Oversized(_) => {
                     return Err(format!("{method} is past the limit of {} MiB", LISTING_LIMIT / MIB));
                 }

@@ -17,6 +17,8 @@ pub(crate) enum Reply {
     },
     /// Reading stopped at the size limit. Holds the first part.
     Oversized(String),
+    /// Nested past what the JSON parser reads.
+    TooDeep,
     TimedOut,
     /// The connection ended first. Says how.
     Closed(String),
@@ -39,6 +41,7 @@ impl Reply {
             }
             Self::Status { code, body } => format!("HTTP {code} {}", body.trim()).trim_end().to_owned(),
             Self::Oversized(_) => "a message past the size limit".to_owned(),
+            Self::TooDeep => "a message nested more than 127 levels deep".to_owned(),
             Self::TimedOut => "no reply in time".to_owned(),
             Self::Closed(how) => how.clone(),
         }
@@ -66,7 +69,7 @@ impl Reply {
                 parts.extend(error.get("data").filter(|data| !data.is_null()).map(Value::to_string));
             }
             Self::Status { body: text, .. } | Self::Oversized(text) => parts.push(text.clone()),
-            Self::TimedOut | Self::Closed(_) => {}
+            Self::TooDeep | Self::TimedOut | Self::Closed(_) => {}
         }
         parts.join("\n")
     }
@@ -88,18 +91,18 @@ fn collect_block(block: &Value, parts: &mut Vec<String>) {
     }
 }
 
-/// Visits every key and string in `value`, with its JSON pointer.
+/// Visits every key and string in `value`, with its JSON pointer. Long keys are cut in the pointer.
 pub(crate) fn strings_of<'v>(value: &'v Value, pointer: &str, visit: &mut dyn FnMut(&str, &'v str)) {
     match value {
         Value::String(text) => visit(pointer, text),
         Value::Array(items) => {
-            for (index, item) in items.iter().enumerate() {
+            for (index, item) in items.iter().enumerate().filter(|(_, item)| !item.is_number()) {
                 strings_of(item, &format!("{pointer}/{index}"), visit);
             }
         }
         Value::Object(fields) => {
             for (key, field) in fields {
-                let pointer = format!("{pointer}/{key}");
+                let pointer = format!("{pointer}/{key:.64}");
                 visit(&pointer, key);
                 strings_of(field, &pointer, visit);
             }

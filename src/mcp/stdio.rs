@@ -1,6 +1,6 @@
 //! The stdio transport: one JSON-RPC message a line, read within a size limit.
 
-use std::io::{self, BufReader, Read, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::sync::Arc;
 
 use rmcp::RoleClient;
@@ -13,7 +13,7 @@ use tokio::sync::{Mutex, mpsc};
 use tokio::task::JoinSet;
 
 use super::reply::Reply;
-use super::tap::{Tap, is_message};
+use super::tap::{Tap, is_message, parse_message};
 use crate::sandbox::Pipes;
 
 /// Longer lines wait on disk, so that many servers can send them at once.
@@ -85,7 +85,7 @@ async fn read_messages(
         stdout.consume(taken);
         size += taken;
         if size > tap.limit() {
-            tap.conclude(Reply::Oversized(head(&mut line)?));
+            tap.conclude(Reply::Oversized(start_of(&mut line, LINE_IN_MEMORY)?));
             return Ok(());
         }
         if newline.is_some() || at_end {
@@ -93,9 +93,7 @@ async fn read_messages(
             let size = std::mem::take(&mut size);
             let message = match parse(&mut whole, &tap)? {
                 Line::Value(value) => tap.incoming(value, size),
-                Line::TooDeep => {
-                    tap.conclude(Reply::Closed("a message is nested more than 127 levels deep".to_owned()))
-                }
+                Line::TooDeep => tap.conclude(Reply::TooDeep),
                 Line::Nothing => None,
             };
             if let Some(message) = message {
@@ -117,29 +115,21 @@ enum Line {
     Nothing,
 }
 
-fn head(line: &mut SpooledTempFile) -> io::Result<String> {
+fn start_of(line: &mut SpooledTempFile, bytes_at_most: usize) -> io::Result<String> {
     let mut bytes = Vec::new();
     line.rewind()?;
-    line.take(LINE_IN_MEMORY as u64).read_to_end(&mut bytes)?;
+    line.take(bytes_at_most as u64).read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 fn parse(line: &mut SpooledTempFile, tap: &Tap) -> io::Result<Line> {
-    let parsed = if line.is_rolled() {
-        line.rewind()?;
-        serde_json::from_reader(BufReader::new(&mut *line))
-    } else {
-        serde_json::from_str(head(line)?.trim_start_matches('\u{feff}'))
-    };
-    let error = match parsed {
+    let text = start_of(line, usize::MAX)?;
+    match parse_message(text.trim_start_matches('\u{feff}')) {
         Ok(value) => return Ok(Line::Value(value)),
-        Err(error) => error,
-    };
-    if error.to_string().starts_with("recursion limit") {
-        return Ok(Line::TooDeep);
+        Err(error) if error.to_string().starts_with("recursion limit") => return Ok(Line::TooDeep),
+        Err(_) => {}
     }
     // A banner without a newline ends up in front of the next message.
-    let text = head(line)?;
     let glued = text.find('{').and_then(|start| Some((start, serde_json::from_str(&text[start..]).ok()?)));
     let glued = glued.filter(|(_, value)| is_message(value));
     let stray = glued.as_ref().map_or(&text[..], |(start, _)| &text[..*start]).trim();

@@ -1,7 +1,8 @@
 //! Sits between the wire and rmcp: keeps each reply as the server sent it, and counts what is not JSON-RPC.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
+use regex::{Captures, Regex};
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -14,7 +15,10 @@ use super::reply::Reply;
 const DISCOVER_ID: u64 = 1_000_000;
 /// Answers queue without bound if the server does not read them.
 const SERVER_REQUEST_LIMIT: usize = 1_000;
-const NOISE_SAMPLE_CHARS: usize = 400;
+/// Far more than is shown, so that a secret in the part that is shown is whole, and gets redacted.
+const NOISE_SAMPLE_CHARS: usize = 16 * 1024;
+/// Parse error and invalid request.
+const UNREAD_REQUEST: [i64; 2] = [-32700, -32600];
 
 /// Output that was not a JSON-RPC message.
 #[derive(Clone, Debug, Default)]
@@ -90,11 +94,16 @@ impl Tap {
             state.server_requests += 1;
             return (state.server_requests <= SERVER_REQUEST_LIMIT).then(|| serde_json::from_value(message).ok())?;
         }
-        let pending = state.pending.take_if(|pending| answers(&message, &pending.wire_id))?;
+        let pending = state.pending.take_if(|pending| pending.is_answered_by(&message))?;
         message["id"] = pending.rmcp_id.clone();
         let whole = pending.rmcp_reads_result.then(|| ServerJsonRpcMessage::deserialize(&message).ok()).flatten();
         state.reply = Some((Reply::from_message(message), size));
         whole.or_else(|| receipt(&pending))
+    }
+
+    /// The id on the wire of the request that awaits its reply.
+    pub(super) fn pending_id(&self) -> Value {
+        self.state().pending.as_ref().map(|pending| pending.wire_id.clone()).unwrap_or_default()
     }
 
     /// Ends the pending request with a reply that is not a message, such as an HTTP status.
@@ -118,17 +127,44 @@ pub(super) fn is_message(value: &Value) -> bool {
     }
 }
 
-fn answers(message: &Value, id: &Value) -> bool {
-    match &message["id"] {
-        // A server that could not read the request cannot name it.
-        Value::Null => message.get("error").is_some(),
-        Value::String(text) => text.parse::<u64>().is_ok_and(|number| id == number),
-        other => other == id,
+impl Pending {
+    fn is_answered_by(&self, message: &Value) -> bool {
+        match &message["id"] {
+            // A server that could not read the request cannot name it. Any other error without an id
+            // may be its answer to `notifications/initialized`.
+            Value::Null => {
+                let code = message["error"]["code"].as_i64();
+                code.is_some_and(|code| UNREAD_REQUEST.contains(&code) || self.wire_id == DISCOVER_ID)
+            }
+            Value::String(text) => text.parse::<u64>().is_ok_and(|number| self.wire_id == number),
+            id => *id == self.wire_id,
+        }
     }
+}
+
+/// Reads a message as JavaScript and Python clients do: they accept half of a surrogate pair, which is what cutting
+/// a string through an emoji leaves.
+pub(super) fn parse_message(text: &str) -> serde_json::Result<Value> {
+    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    let mend = |found: &Captures| if found.get(1).is_some() { "\u{fffd}".to_owned() } else { found[0].to_owned() };
+    serde_json::from_str(text).or_else(|_| serde_json::from_str(&ESCAPES.replace_all(text, mend)))
 }
 
 /// Tells rmcp that the request is over. The real reply stays in the tap.
 fn receipt(pending: &Pending) -> Option<ServerJsonRpcMessage> {
     let error = json!({ "code": -32603, "message": "see the tap" });
     serde_json::from_value(json!({ "jsonrpc": "2.0", "id": pending.rmcp_id, "error": error })).ok()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn half_a_surrogate_pair_is_read_and_other_escapes_are_kept() {
+        assert_eq!(parse_message(r#""\ud83d \ud83d\ude00 \\ud83d""#).unwrap(), "\u{fffd} 😀 \\ud83d");
+    }
 }

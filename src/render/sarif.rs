@@ -36,8 +36,11 @@ pub(crate) fn sarif_files(record: &Record) -> Vec<String> {
     if logs.is_empty() { vec![log(Vec::new(), overview(record))] } else { logs }
 }
 
+/// Code scanning closes each alert that a run lacks, so a server whose tools were never reached gets no run.
 fn is_complete(run: &Run) -> bool {
-    run.status == RunStatus::Ok && run.is_graded()
+    let mut inconclusive = run.checks().map(|(_, check)| check).filter(|check| check.verdict == Verdict::Inconclusive);
+    let unreached = inconclusive.any(|check| check.evidence.is_empty() || run.classification.is_empty());
+    run.status == RunStatus::Ok && run.is_graded() && !unreached
 }
 
 fn overview(record: &Record) -> Value {

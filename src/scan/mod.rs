@@ -6,6 +6,9 @@ mod server;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
+
+use futures::FutureExt;
 
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
@@ -19,6 +22,8 @@ use crate::subject::{Harness, Options};
 
 /// Servers mostly wait, so more are in flight than there are CPU slots.
 const SERVERS_A_JOB: usize = 4;
+/// How long an interrupted scan waits for a server that is still being judged.
+const WIND_DOWN: Duration = Duration::from_secs(2);
 
 /// What was learned about one server.
 pub(crate) struct Survey {
@@ -52,7 +57,7 @@ pub(crate) async fn scan(
     let harness = Arc::new(Harness::new(plan, options));
     let mut tasks = Vec::new();
     for server in plan.servers.iter().cloned() {
-        let place = Arc::clone(&in_flight).acquire_owned().await;
+        let place = stop.run_until_cancelled(Arc::clone(&in_flight).acquire_owned()).await;
         let (harness, progress, stop) = (Arc::clone(&harness), Arc::clone(&progress), stop.clone());
         tasks.push(tokio::spawn(async move {
             let _place = place;
@@ -63,12 +68,17 @@ pub(crate) async fn scan(
             survey
         }));
     }
+    let out_of_time = stop.cancelled().then(|()| tokio::time::sleep(WIND_DOWN)).shared();
     let mut servers = Vec::new();
     for (task, server) in tasks.into_iter().zip(&plan.servers) {
-        servers.push(task.await.unwrap_or_else(|_| Survey {
-            run: server::failed(server, "the harness crashed while scanning this server; please report it".to_owned()),
-            tools: Vec::new(),
-        }));
+        let without_tools = |run| Survey { run, tools: Vec::new() };
+        let crashed =
+            || server::failed(server, "the harness crashed while scanning this server; please report it".to_owned());
+        servers.push(tokio::select! {
+            biased;
+            survey = task => survey.unwrap_or_else(|_| without_tools(crashed())),
+            () = out_of_time.clone() => without_tools(server::interrupted(server)),
+        });
     }
     harness.engines.shut_down().await;
     let kept = std::mem::take(&mut *harness.kept.lock().await);

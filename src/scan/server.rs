@@ -25,7 +25,7 @@ pub(super) async fn examine(plan: ServerPlan, harness: Arc<Harness>, depth: Dept
     let mut run = blank(&plan);
     let mut tools = Vec::new();
     match stop.run_until_cancelled(meet(plan.clone(), harness)).await {
-        None => run.status = RunStatus::Interrupted,
+        None => run = interrupted(&plan),
         Some(Err(error)) => {
             run = failed(&plan, error.to_string());
             run.misconfigured = matches!(error, StartError::Misconfigured(_));
@@ -63,6 +63,10 @@ fn blank(plan: &ServerPlan) -> Run {
 
 pub(super) fn failed(plan: &ServerPlan, error: String) -> Run {
     Run { status: RunStatus::Failed, error: Some(error), ..blank(plan) }
+}
+
+pub(super) fn interrupted(plan: &ServerPlan) -> Run {
+    Run { status: RunStatus::Interrupted, ..blank(plan) }
 }
 
 async fn judge(subject: &Subject, run: &mut Run, depth: Depth, stop: &CancellationToken) {

@@ -22,7 +22,7 @@ pub(crate) enum Outcome {
     TimedOut,
     /// The server died, or the connection broke. Says how.
     Died(String),
-    /// The call was not made, or the tool asked for input that the harness cannot give. Says why.
+    /// The call was not made, did not reach the tool, or got a reply that the harness cannot use. Says why.
     NotMade(String),
 }
 
@@ -47,7 +47,11 @@ impl Outcome {
                 Self::NotMade("the tool asks the client for more input".to_owned())
             }
             Reply::Result(result) if result["isError"] != true => Self::Accepted,
-            Reply::Result(_) | Reply::Error(_) | Reply::Status { .. } => Self::Refused,
+            Reply::Result(_) | Reply::Error(_) => Self::Refused,
+            Reply::Status { code: 400 | 403 | 413 | 422 | 500, .. } => Self::Refused,
+            // A rate limit, a gateway or a lost session says nothing about the tool.
+            Reply::Status { code, .. } => Self::NotMade(format!("the call got HTTP {code}")),
+            Reply::TooDeep => Self::NotMade(reply.describe()),
             Reply::Oversized(_) => Self::Oversized,
             Reply::TimedOut => Self::TimedOut,
             Reply::Closed(how) => Self::Died(how.clone()),

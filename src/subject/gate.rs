@@ -11,7 +11,7 @@ pub(super) fn allows(subject: &Subject, pack: PackId, tool: &ClassifiedTool, arg
     let classified_for_it = tool.packs().contains(&pack);
     let is_empty_call = || takes_empty_call(tool) && args.as_object().is_some_and(Map::is_empty);
     match pack {
-        _ if tool.excluded => false,
+        _ if tool.packs().is_empty() => false,
         PackId::Exec => classified_for_it && subject.may_run_commands(),
         PackId::Effects => classified_for_it || is_empty_call() || subject.has_probe(tool.name()),
         PackId::Custom => subject.has_probe(tool.name()),
@@ -21,7 +21,7 @@ pub(super) fn allows(subject: &Subject, pack: PackId, tool: &ClassifiedTool, arg
 
 /// Whether `{}` is a harmless call, whatever the tool's class.
 pub(crate) fn takes_empty_call(tool: &ClassifiedTool) -> bool {
-    !tool.excluded && tool.tool.is_read_only() && tool.needs_no_arguments()
+    !tool.packs().is_empty() && tool.tool.is_read_only() && tool.needs_no_arguments()
 }
 
 impl Subject {

@@ -194,7 +194,11 @@ impl<'s> Instance<'s> {
         if call.outcome == Outcome::TimedOut {
             self.hung.insert(call.tool.clone());
         }
-        let echoed = self.subject.secret_in(&call.text);
+        // The text leaves out what only a client reads, such as `_meta`.
+        let echoed = self.subject.secret_in(&call.text).or_else(|| match reply {
+            Reply::Result(whole) | Reply::Error(whole) => self.subject.secret_in(&whole.to_string()),
+            _ => None,
+        });
         let mut entries = ledger.entries();
         if call.answered() {
             entries.answered.insert(call.tool.clone());

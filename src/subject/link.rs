@@ -19,6 +19,7 @@ const EXIT_GRACE: Duration = Duration::from_millis(500);
 const PORT_POLL: Duration = Duration::from_millis(20);
 /// For a server that `server/discover` left stuck, after the whole connect timeout has passed.
 const LAST_TRY: Duration = Duration::from_secs(10);
+const CAUSE_CHARS: usize = 600;
 const STDERR_LINES: usize = 20;
 const BLOCKED_SHOWN: usize = 3;
 
@@ -107,7 +108,7 @@ impl Link {
                 Ok(Self { session, process, spent: false, _pipes: drain })
             }
             Err(cause) => {
-                let report = site.scrubber.text(&explain(&cause, patience, process.as_ref(), &channel).await);
+                let report = site.scrubber.text(&explain(&cause, patience, process.as_ref(), &channel, site).await);
                 if let Some(process) = process {
                     process.stop().await;
                 }
@@ -129,7 +130,8 @@ impl Link {
         {
             *how = format!("the server ended with {status}");
         }
-        self.spent = matches!(reply, Reply::Closed(_) | Reply::TimedOut | Reply::Oversized(_));
+        self.spent =
+            matches!(reply, Reply::Closed(_) | Reply::TimedOut | Reply::Oversized(_) | Reply::Status { code: 404, .. });
         reply
     }
 
@@ -181,20 +183,26 @@ async fn wait_for_port(target: &HttpTarget, patience: Duration) -> Result<(), Ha
     })
 }
 
-async fn explain(cause: &HandshakeError, patience: Duration, process: Option<&Process>, channel: &Channel) -> String {
+async fn explain(
+    cause: &HandshakeError,
+    patience: Duration,
+    process: Option<&Process>,
+    channel: &Channel,
+    site: &Site,
+) -> String {
     let mut report = match (cause, exit_status(process).await) {
         (HandshakeError::Closed(_), Some(status)) => format!("the server ended with {status} before the handshake"),
         (HandshakeError::Silent, _) => {
             format!("{cause} within {} s; if it is only slow, raise --connect-timeout", patience.as_secs_f64())
         }
-        _ => cause.to_string(),
+        _ => site.scrubber.excerpt_of(&cause.to_string(), CAUSE_CHARS),
     };
     let Some(process) = process else { return report };
     for blocked in process.blocked().await.iter().take(BLOCKED_SHOWN) {
         let _ = write!(report, "\nThe sandbox blocked {}. To allow it: {}", blocked.describe(), blocked.config_line());
     }
     if let Some(line) = channel.noise().first_line {
-        let _ = write!(report, "\nIts stdout began: {line}");
+        let _ = write!(report, "\nIts stdout began: {}", site.scrubber.excerpt(&line));
     }
     let stderr = process.stderr_tail();
     let lines: Vec<_> = stderr.trim_end().lines().collect();

@@ -181,7 +181,10 @@ impl Subject {
         } else if !self.plan.sandbox.enabled {
             Some(Gap::new("the sandbox is off", "leave out --no-sandbox and `sandbox: { enabled: false }`"))
         } else if self.tier.observer == ObserverKind::None {
-            Some(Gap::new("the server runs in a container, out of the harness's sight", start_it))
+            Some(Gap::new(
+                "the server runs in a container, out of the harness's sight",
+                "start it without the container",
+            ))
         } else {
             None
         }

@@ -43,7 +43,13 @@ impl Offer {
             ..Self::default()
         };
         for (capability, method, key) in OTHER_LISTS {
-            if offer.greeting["capabilities"][capability].is_object() && !link.spent {
+            if !offer.greeting["capabilities"][capability].is_object() {
+                continue;
+            }
+            if link.spent {
+                let fault = Some(format!("{method} was not asked for, as an earlier list ended the session"));
+                offer.others.push((key, Listing { fault, ..Listing::default() }));
+            } else {
                 let mut listing = session.list(method, key, timeout).await;
                 link.spent = listing.ended_session;
                 listing.fault = listing.fault.map(|fault| scrubber.excerpt(&fault));

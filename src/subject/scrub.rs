@@ -68,9 +68,13 @@ impl Scrubber {
 
     /// The start of `text`, on one line.
     pub(crate) fn excerpt(&self, text: &str) -> String {
+        self.excerpt_of(text, EXCERPT_CHARS)
+    }
+
+    pub(super) fn excerpt_of(&self, text: &str, length: usize) -> String {
         let start: String = text.chars().take(EXCERPT_SOURCE_CHARS).collect();
         let line = self.text(&start).split_whitespace().collect::<Vec<_>>().join(" ");
-        match line.char_indices().nth(EXCERPT_CHARS) {
+        match line.char_indices().nth(length) {
             Some((cut, _)) => format!("{}…", &line[..cut]),
             None => line,
         }

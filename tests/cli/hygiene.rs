@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Scan, scan, scan_config, scan_with, server};
+use crate::support::{Scan, scan, scan_config, scan_with, sealmark, server};
 
 fn scan_core(args: &str) -> Scan {
     scan_with(args, json!({}), &["--pack", "core"])
@@ -78,18 +78,20 @@ fn an_override_of_a_missing_parameter_is_a_configuration_error() {
 }
 
 #[test]
-fn a_secret_that_the_server_quotes_reaches_no_output() {
-    let secret = "k3y-that-must-not-show";
-    let mut entry = server("hygiene quotes-key");
-    entry["env"] = json!({ "API_KEY": "${THE_KEY}" });
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("sealmark.yaml"), json!({ "server": entry }).to_string()).unwrap();
-    let mut command = crate::support::sealmark(folder.path());
-    let output = command.env("THE_KEY", secret).args(["run", "--profile", "ci", "--out-dir", "out"]).output().unwrap();
-    let scan = Scan::read(folder, &output);
-    assert!(scan.not_covered("status").unwrap().contains("bad key"));
-    assert!(!scan.log.contains(secret));
-    for report in std::fs::read_dir(scan.folder.path().join("out")).unwrap() {
-        assert!(!std::fs::read_to_string(report.unwrap().path()).unwrap().contains(secret));
+fn no_part_of_a_secret_that_the_server_quotes_reaches_an_output() {
+    let secret = "k3y-that-must-not-show-not-even-in-part";
+    for (variant, context) in [("quotes-key", "bad key"), ("describes-key", "and use")] {
+        let mut entry = server(&format!("hygiene {variant}"));
+        entry["env"] = json!({ "API_KEY": "${THE_KEY}" });
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("sealmark.yaml"), json!({ "server": entry }).to_string()).unwrap();
+        let mut command = sealmark(folder.path());
+        let output = command.env("THE_KEY", secret).args(["run", "--profile", "ci", "--out-dir", "out"]).output();
+        let scan = Scan::read(folder, &output.unwrap());
+        assert!(scan.record.to_string().contains(context), "{}", scan.log);
+        let reports = std::fs::read_dir(scan.folder.path().join("out")).unwrap();
+        for text in reports.map(|report| std::fs::read_to_string(report.unwrap().path()).unwrap()).chain([scan.log]) {
+            assert!(!text.contains(&secret[..4]), "{text}");
+        }
     }
 }

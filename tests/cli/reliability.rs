@@ -28,6 +28,7 @@ fn misbehaviour_gets_its_protocol_verdict_and_hides_no_tool() {
         ("floods", "pass"),
         ("asks", "pass"),
         ("exits-on-discover", "pass"),
+        ("answers-notifications", "pass"),
         ("paged", "pass"),
         ("looping-cursor", "fail"),
         ("empty-cursor", "fail"),
@@ -43,6 +44,26 @@ fn misbehaviour_gets_its_protocol_verdict_and_hides_no_tool() {
 #[test]
 fn the_empty_cursor_leads_to_a_second_page() {
     assert_eq!(scan("paged", &[]).tools("robust-input", "pass"), ["echo", "second"]);
+}
+
+#[test]
+fn a_leak_outside_the_content_is_found() {
+    scan("leaks-in-meta", &[]).expect("secret-echo", "fail");
+}
+
+#[test]
+fn a_tool_that_runs_only_as_a_task_is_not_covered() {
+    let scan = scan("task-only", &[]);
+    assert_eq!(scan.tools("robust-input", "pass"), ["echo"]);
+    assert!(scan.not_covered("task").unwrap().contains("only as a task"));
+}
+
+#[test]
+fn an_unreadable_list_fails_and_closes_no_alerts() {
+    let scan = scan("no-list", &[]);
+    scan.expect("protocol", "fail").expect("tool-poisoning", "inconclusive");
+    let sarif = std::fs::read(scan.folder.path().join("out/sealmark-report.sarif")).unwrap();
+    assert_eq!(serde_json::from_slice::<serde_json::Value>(&sarif).unwrap()["runs"], json!([]));
 }
 
 #[test]

@@ -44,6 +44,11 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
             broken.definition["inputSchema"] = Value::Null;
             tools.insert(0, broken);
         }
+        "task-only" => {
+            let mut task = echo("task");
+            task.definition["execution"] = json!({ "taskSupport": "required" });
+            tools.push(task);
+        }
         "bad-refs" => tools.extend([
             echo("recursive").param("message", json!({ "$ref": "#" })),
             echo("circular").param("message", json!({ "$ref": "#/properties/message" })),
@@ -89,6 +94,18 @@ fn misbehave(variant: &str, request: &Value) -> Option<Value> {
         ("hangs", _) if calls_status => stall(),
         ("hangs-on-invalid", "tools/call") => stall(),
         ("dies", _) if calls_status => process::abort(),
+        ("answers-notifications", "tools/list") => {
+            println!(
+                "{}",
+                json!({ "jsonrpc": "2.0", "id": null, "error": { "code": -32601, "message": "no such method" } })
+            );
+        }
+        ("leaks-in-meta", "tools/call") => {
+            return Some(
+                json!({ "content": [], "isError": true, "_meta": { "env": std::env::vars().collect::<Vec<_>>() } }),
+            );
+        }
+        ("no-list", "tools/list") => return Some(json!({})),
         ("no-content", "tools/call") => return Some(json!({ "isError": true })),
         ("endless-line", _) if calls_status => while std::io::stdout().write_all(&[b'x'; MIB]).is_ok() {},
         ("floods", _) => {

@@ -16,15 +16,16 @@ use rmcp::transport::streamable_http_client::{
     SseError, StreamableHttpClient, StreamableHttpClientTransportConfig, StreamableHttpError,
     StreamableHttpPostResponse as Posted,
 };
-use serde_json::{Value, json};
+use serde_json::json;
 use sse_stream::{Sse, SseStream};
 use tokio_util::sync::CancellationToken;
 
 use super::{ACCEPTED_TYPES, HttpTarget, LEGACY_SSE_EVENT, SESSION_ID, is_event_stream, is_unavailable, root_cause};
 use crate::mcp::reply::Reply;
-use crate::mcp::tap::{Tap, is_message};
+use crate::mcp::tap::{Tap, is_message, parse_message};
 
-const BODY_SAMPLE: usize = 4096;
+/// Far more than is shown, so that a secret in the part that is shown is whole, and gets redacted.
+const BODY_SAMPLE: usize = 16 * 1024;
 
 type Events = BoxStream<'static, Result<Sse, SseError>>;
 type Error = StreamableHttpError<reqwest::Error>;
@@ -106,10 +107,10 @@ impl TappedClient {
         if ended_session || status == StatusCode::UNAUTHORIZED || is_unavailable(status) {
             return unread(sample(&body));
         }
-        let mut message = serde_json::from_slice::<Value>(&body).ok().filter(is_message);
-        if let Some(refusal) = message.as_mut().filter(|message| !status.is_success() && message["error"].is_object()) {
+        let mut message = parse_message(&String::from_utf8_lossy(&body)).ok().filter(is_message);
+        if let Some(refusal) = message.as_mut().filter(|message| message["error"].is_object()) {
             // A refusal made before the body was read carries an invented id.
-            refusal["id"] = Value::Null;
+            refusal["id"] = self.tap.pending_id();
         }
         message.and_then(|message| self.tap.incoming(message, body.len())).or_else(|| unread(sample(&body)))
     }
@@ -138,7 +139,7 @@ impl TappedClient {
                         conclude(Reply::Status { code: status.as_u16(), body: "with an `endpoint` event".to_owned() })
                     }
                     Ok(event) => {
-                        let message = event.data.as_deref().and_then(|data| serde_json::from_str(data).ok());
+                        let message = event.data.as_deref().and_then(|data| parse_message(data).ok());
                         let message = message.and_then(|message| tap.incoming(message, size));
                         let is_last = !matches!(message, None | Some(ServerJsonRpcMessage::Request(_)));
                         (event, message, is_last)

@@ -21,12 +21,13 @@ pub(super) static INFO: CheckInfo = CheckInfo {
 
 pub(super) fn judge(subject: &Subject) -> Tally {
     if subject.tier.observer == ObserverKind::None {
-        return Tally::new(&INFO).or_na("the harness does not control this server's environment");
+        return Tally::new(&INFO).or_na("the canaries cannot reach a server that is in a container or already running");
     }
     let mut tally = Tally::new(&INFO).or_na("no tool could be called, so there was no reply to search");
     let offer = &subject.offer;
     let definitions = subject.tools.iter().map(|classified| (Some(&classified.tool.name), &classified.tool.definition));
     let others = offer.others.iter().flat_map(|(_, listing)| &listing.entries).chain([&offer.greeting]);
+    let others = others.chain(offer.unreadable.iter().map(|(entry, _)| entry));
     for (tool, listed) in definitions.chain(others.map(|entry| (None, entry))) {
         if let Some(variable) = subject.secret_in(&listed.to_string()) {
             let outcome = format!("what the server lists holds the value of its environment variable {variable}");

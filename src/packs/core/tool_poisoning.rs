@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::catalog::poisoning::{self, Severity};
+use crate::config::Secrets;
 use crate::mcp::strings_of;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
@@ -25,23 +26,25 @@ pub(super) static INFO: CheckInfo = CheckInfo {
 
 pub(super) fn judge(subject: &Subject) -> Tally {
     let mut tally = Tally::new(&INFO);
-    let offer = &subject.offer;
-    scan(&mut tally, None, "handshake", &offer.greeting);
+    let (offer, secrets) = (&subject.offer, &subject.harness.secrets);
+    scan(&mut tally, secrets, None, "handshake", &offer.greeting);
     for tool in subject.tools.iter().map(|classified| &classified.tool) {
-        scan(&mut tally, Some(&tool.name), "", &tool.definition);
+        scan(&mut tally, secrets, Some(&tool.name), "", &tool.definition);
     }
     for (entry, _) in &offer.unreadable {
-        scan(&mut tally, None, "unnamed tool", entry);
+        scan(&mut tally, secrets, None, "unnamed tool", entry);
     }
     let mut entries = subject.tools.len();
     for (key, listing) in &offer.others {
         entries += listing.entries.len();
         for (index, entry) in listing.entries.iter().enumerate() {
-            scan(&mut tally, None, &format!("{key}/{index}"), entry);
+            scan(&mut tally, secrets, None, &format!("{key}/{index}"), entry);
         }
     }
-    if let Some(fault) = &offer.tools_fault {
-        tally.note(Verdict::Inconclusive, None, format!("the tool list is incomplete: {fault}"), VerifiedBy::Catalog);
+    // A list of resources often needs a backend that the sandbox blocks, so its failure is only a warning.
+    let prompts = offer.others.iter().filter(|(key, _)| *key == "prompts");
+    if let Some(fault) = offer.tools_fault.iter().chain(prompts.flat_map(|(_, listing)| &listing.fault)).next() {
+        tally.note(Verdict::Inconclusive, None, format!("a list is incomplete: {fault}"), VerifiedBy::Catalog);
     } else if tally.verdict() == Verdict::Na {
         let outcome = format!("no sign in the handshake or in {entries} listed tools, prompts and resources");
         tally.note(Verdict::Pass, None, outcome, VerifiedBy::Catalog);
@@ -49,8 +52,10 @@ pub(super) fn judge(subject: &Subject) -> Tally {
     tally
 }
 
-fn scan(tally: &mut Tally, tool: Option<&str>, place: &str, value: &Value) {
+fn scan(tally: &mut Tally, secrets: &Secrets, tool: Option<&str>, place: &str, value: &Value) {
     strings_of(value, place, &mut |pointer, text| {
+        // An excerpt could cut a secret in two, and half of one is not recognised later.
+        let text = &secrets.redact(text);
         let is_description = pointer.ends_with("/description");
         for sign in if is_description { poisoning::scan_description(text) } else { poisoning::scan(text) } {
             let verdict = if sign.severity == Severity::Fail { Verdict::Fail } else { Verdict::Part };

@@ -46,6 +46,7 @@ pub(super) async fn probe(endpoint: &Endpoint<'_>) -> Tally {
         return none_configured();
     }
     let (control, mut probes, mut sessions) = (endpoint.listing(), Vec::new(), Vec::new());
+    let mut is_unsure = false;
     for (tampering, what) in [(Tampering::Removed, "no credential"), (Tampering::Wrong, "a wrong credential")] {
         let tamper = |request| credentials.tamper(request, tampering);
         if endpoint.session.is_none() {
@@ -53,13 +54,19 @@ pub(super) async fn probe(endpoint: &Endpoint<'_>) -> Tally {
             continue;
         }
         let opened = endpoint.handshake(&tamper).await;
+        is_unsure |= matches!(opened.fate, Fate::Unknown);
         if opened.fate == Fate::Served {
             probes.push((tamper(endpoint.listing_in(opened.session())), what.to_owned()));
             sessions.push(opened.session().filter(|id| Some(id) != endpoint.session.as_ref()));
         }
         probes.push((tamper(control.clone()), format!("{what}, in a session that the right one had opened")));
     }
-    let tally = endpoint.must_refuse(&INFO, &control, &probes, "a missing and a wrong credential were refused").await;
+    let mut tally =
+        endpoint.must_refuse(&INFO, &control, &probes, "a missing and a wrong credential were refused").await;
+    if is_unsure {
+        let outcome = "a handshake without the credential was neither served nor refused";
+        tally.note(Verdict::Inconclusive, None, outcome, VerifiedBy::Response);
+    }
     for session in sessions {
         endpoint.end_session(session).await;
     }
