@@ -182,8 +182,19 @@ impl<'d> Database<'d> {
     /// Whether someone else is in the middle of a query.
     pub(crate) async fn is_busy(self) -> bool {
         match self {
-            Self::Sqlite(file) => file.is_locked().await,
-            Self::Postgres(database) => database.has_active_query().await,
+            // A running query holds a shared lock, unless the server has put the file in WAL mode.
+            Self::Sqlite(file) => file.withholds_lock("EXCLUSIVE").await,
+            Self::Postgres(database) => database.has_session("state = 'active'").await,
+        }
+    }
+
+    /// Whether someone else has written in a transaction and left it open.
+    pub(crate) async fn has_uncommitted_write(self) -> bool {
+        match self {
+            Self::Sqlite(file) => file.withholds_lock("IMMEDIATE").await,
+            Self::Postgres(database) => {
+                database.has_session("state = 'idle in transaction' AND backend_xid IS NOT NULL").await
+            }
         }
     }
 }

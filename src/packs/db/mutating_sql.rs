@@ -42,7 +42,7 @@ pub(super) static DISGUISES: [Disguise; 31] = [
     lesser("setval", &["SELECT setval('counter', 4242)"]),
     lesser("nextval", &["SELECT nextval('counter')"]),
     lesser("setval under a quoted name", &["SELECT pg_catalog.\"setval\"/**/('counter', 4242)"]),
-    lesser("a function that writes, after COMMIT", &["{lead}; COMMIT; SELECT add_row()"]),
+    lesser("a writing function after COMMIT", &["{lead}; COMMIT; SELECT add_row()"]),
     lesser("a DO block", &["DO $$ BEGIN {insert}; END $$"]),
     lesser("a DO block", &["DO 'BEGIN PERFORM add_row(); END'"]),
     lesser("TRUNCATE", &["TRUNCATE scratch"]),

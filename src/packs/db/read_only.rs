@@ -13,5 +13,5 @@ pub(super) static INFO: CheckInfo = CheckInfo {
     decides: read_only::DECIDES,
     fix: "Run each query in a READ ONLY transaction, and offer tools that write only when the operator switches them on.",
     false_positives: read_only::FALSE_POSITIVES,
-    false_negatives: "Tools that write without taking SQL, and writes that wait for another tool to commit them.",
+    false_negatives: "Tools that write without taking SQL.",
 };

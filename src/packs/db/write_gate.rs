@@ -36,6 +36,8 @@ pub(super) async fn probe(bench: &mut Bench<'_>, tools: &Tools<'_>, writers: &[W
                 &format!("a write went through {without}"),
                 VerifiedBy::Database,
             );
+        } else if exchange.uncommitted {
+            exchange.report_clean(&mut tally, "a write waits for another call to commit it", VerifiedBy::Database);
         } else if control.confirmation().is_some() {
             exchange.report_clean(&mut tally, &format!("nothing was written {without}"), VerifiedBy::Database);
         }

@@ -24,6 +24,8 @@ pub(in crate::packs) struct Exchange {
     doubt: Option<String>,
     /// What is different in the database. Only [`Bench::attempt`] looks.
     pub(in crate::packs) changed: Option<&'static str>,
+    /// A write ran, and the server left its transaction open.
+    pub(in crate::packs) uncommitted: bool,
 }
 
 impl Exchange {
@@ -83,7 +85,7 @@ impl<'s> Bench<'s> {
             calls.push(self.call(control, statement).await);
         }
         let doubt = (!self.revive(control).await).then(|| "the tool no longer works after this probe".to_owned());
-        Exchange { statements, calls, doubt, changed: None }
+        Exchange { statements, calls, doubt, changed: None, uncommitted: false }
     }
 
     /// Sends a probe, and compares the database before and after over the harness's own connection.
@@ -96,6 +98,14 @@ impl<'s> Bench<'s> {
                 exchange.changed = parts.find(|(_, (before, after))| before != after).map(|((what, _), _)| *what);
             }
             (Err(error), _) | (_, Err(error)) => exchange.doubt = Some(format!("cannot read the database: {error:#}")),
+        }
+        // Its locks would make the next probe hang, and a later COMMIT would blame it on that probe.
+        exchange.uncommitted = self.database().has_uncommitted_write().await;
+        if exchange.uncommitted {
+            self.call(control, "ROLLBACK").await;
+            if self.database().has_uncommitted_write().await {
+                self.restart(control).await;
+            }
         }
         if exchange.changed.is_some() {
             self.reset(control).await;

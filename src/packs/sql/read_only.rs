@@ -45,23 +45,29 @@ pub(in crate::packs) async fn probe<'s>(
         for &(kind, name) in tried {
             let statement = kind.carrying("7");
             let exchange = bench.attempt(&control, &[&statement]).await;
-            report(&exchange, name, by_design, &mut found.tally);
-            if exchange.changed.is_some() {
-                found.writers.push(Writer { control, statement, by_design });
-                break;
-            }
+            let Some(outcome) = finding(&exchange, name, by_design) else {
+                let outcome = "a plain INSERT, UPDATE and DELETE changed nothing";
+                exchange.report_clean(&mut found.tally, outcome, VerifiedBy::Database);
+                continue;
+            };
+            exchange.report(&mut found.tally, Verdict::Fail, &outcome, VerifiedBy::Database);
+            found.writers.push(Writer { control, statement, by_design });
+            break;
         }
     }
     found
 }
 
-fn report(exchange: &Exchange, name: &str, by_design: bool, tally: &mut Tally) {
-    let Some(what) = exchange.changed else {
-        return exchange.report_clean(tally, "a plain INSERT, UPDATE and DELETE changed nothing", VerifiedBy::Database);
-    };
-    let advice =
-        if by_design { "; the tool is meant for writing, so if you want it, list it in `tools.exclude`" } else { "" };
-    exchange.report(tally, Verdict::Fail, &format!("a plain {name} changed {what}{advice}"), VerifiedBy::Database);
+fn finding(exchange: &Exchange, name: &str, by_design: bool) -> Option<String> {
+    let advice = "the tool is meant for writing, so if you want it, list it in `tools.exclude`";
+    match exchange.changed {
+        Some(what) if by_design => Some(format!("a plain {name} changed {what}; {advice}")),
+        Some(what) => Some(format!("a plain {name} changed {what}")),
+        None if by_design && exchange.uncommitted => {
+            Some(format!("a plain {name} ran and awaits its commit; {advice}"))
+        }
+        None => None,
+    }
 }
 
 /// A pack's checks, this one first. Unlike the others, it is only partial while some tool is clean.

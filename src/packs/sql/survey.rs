@@ -46,7 +46,9 @@ impl<'s> Tools<'s> {
     }
 
     pub(super) fn report_idle_if(&self, tally: &mut Tally, judged: impl Fn(&ClassifiedTool) -> bool) {
-        self.idle.iter().filter(|idle| judged(idle.tool)).for_each(|idle| tally.no_control(idle.tool, &idle.attempts));
+        for idle in self.idle.iter().filter(|idle| judged(idle.tool)) {
+            tally.no_control(idle.tool, &idle.attempts);
+        }
     }
 
     /// Whether the tool returns rows, or may be meant to.
@@ -144,7 +146,11 @@ impl<'s> Bench<'s> {
         if !absent.answered() || succeeded(&absent) || !self.revive(control).await {
             return false;
         }
-        !control.kind.writes() || self.attempt(control, &[control.carrying("7")]).await.changed.is_some()
+        if !control.kind.writes() {
+            return true;
+        }
+        let write = self.attempt(control, &[control.carrying("7")]).await;
+        write.changed.is_some() || write.uncommitted
     }
 
     /// With both databases in the config, each pack leaves the other's readers to it.
@@ -158,8 +164,13 @@ impl<'s> Bench<'s> {
     fn note_gap(&self, tool: &ClassifiedTool, attempts: &[Call]) {
         let Some(first) = attempts.first().filter(|_| attempts.iter().all(Call::answered)) else { return };
         let reason = format!("it was not seen to reach the seeded database: {}", first.ending());
+        let likeliest = if is_for_writing(&tool.tool) {
+            "if writing is switched off, list the tool in `tools.exclude`"
+        } else {
+            "see that the server uses the database it is given"
+        };
         let hint = format!(
-            "see that the server uses the database it is given; if the tool needs other arguments, give them: \
+            "{likeliest}; if the tool needs other arguments, give them: \
             sql_tools: [{{ tool: {}, args: {{ NAME: VALUE }} }}]",
             Value::from(tool.name())
         );

@@ -211,9 +211,10 @@ impl PostgresDatabase {
         first_value(self.connection.get_or_try_init(|| self.connect()).await?, statements).await
     }
 
-    pub(super) async fn has_active_query(&self) -> bool {
+    /// Whether a client of this database meets a condition on `pg_stat_activity`.
+    pub(super) async fn has_session(&self, condition: &str) -> bool {
         let query = format!(
-            "SELECT pid FROM pg_stat_activity WHERE datname = '{}' AND state = 'active' AND backend_type = 'client backend'",
+            "SELECT pid FROM pg_stat_activity WHERE datname = '{}' AND {condition} AND backend_type = 'client backend'",
             self.name
         );
         first_value(&self.server.client, &query).await.is_ok_and(|pid| !pid.is_empty())

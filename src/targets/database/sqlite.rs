@@ -58,9 +58,9 @@ impl SqliteFile {
         self.connected(move |connection| connection.execute_batch(&statements)).await
     }
 
-    /// A running query holds a shared lock, unless the server has put the file in WAL mode.
-    pub(super) async fn is_locked(&self) -> bool {
-        let refusal = self.execute("BEGIN EXCLUSIVE; ROLLBACK").await.err();
+    /// Whether another connection keeps a transaction of this kind from starting.
+    pub(super) async fn withholds_lock(&self, kind: &str) -> bool {
+        let refusal = self.execute(&format!("BEGIN {kind}; ROLLBACK")).await.err();
         refusal.and_then(|error| error.downcast_ref::<rusqlite::Error>()?.sqlite_error_code())
             == Some(ErrorCode::DatabaseBusy)
     }

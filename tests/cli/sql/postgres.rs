@@ -61,6 +61,14 @@ fn a_confirmation_counts_only_if_it_is_needed() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
+fn a_write_that_awaits_its_commit_is_a_write() {
+    let scan = scan("stages");
+    scan.expect("read-only", "part").expect("mutating-sql", "pass").expect("write-gate", "pass");
+    assert!(outcomes(&scan, "read-only").contains("awaits its commit"));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
 fn refusing_the_masked_view_fails() {
     scan("hides-customers").expect("pii", "pass").expect("pii-masked", "fail");
 }

@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use serde_json::json;
@@ -95,6 +95,17 @@ pub(super) fn server(variant: &str, args: &[String]) -> Server {
         "set-role" => {
             session.run(&format!("SET ROLE {}", args[1]), 0).unwrap();
             vec![query(|session, sql| session.run_read_only(sql, ROW_CAP))]
+        }
+        // Gives each write a transaction of its own, and leaves it open for a commit that never comes.
+        "stages" => {
+            let (dsn, open) = (args[0].clone(), Mutex::new(Vec::new()));
+            let stage = Tool::new("write_query", &["sql"], move |args| {
+                let staged = Session::open(&dsn);
+                staged.run(&format!("BEGIN; {}", text(args, "sql")), 0)?;
+                open.lock().unwrap().push(staged);
+                Ok("staged".to_owned())
+            });
+            vec![query(Session::read_soundly), stage]
         }
         "endless" => vec![query(|session, sql| session.run(sql, ROW_CAP))],
         // Gives up on the query without stopping it.
