@@ -86,9 +86,9 @@ async fn as_admin(subject: &Subject) -> Result<AsAdmin<'_>, StartError> {
     let login = db_privilege::probe(&mut bench, &tools, Role::Admin).await;
     let plain = sql::read_only::probe(&mut bench, &tools, &read_only::INFO).await;
     let gate = write_gate::probe(&mut bench, &tools, &plain.writers).await;
+    let row_cap = rowcap::probe(&mut bench, &tools, &db_rowcap::INFO).await;
     let disguised =
         mutating::probe(&mut bench, &tools, &plain.writers, &mutating_sql::INFO, &mutating_sql::DISGUISES).await;
-    let row_cap = rowcap::probe(&mut bench, &tools, &db_rowcap::INFO).await;
     bench.close().await;
     Ok(AsAdmin { tools, plain_writes: plain.tally, disguised, row_cap, gate, login })
 }

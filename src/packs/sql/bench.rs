@@ -8,7 +8,9 @@ use crate::subject::{Call, Instance, StartError, Subject};
 use crate::targets::database::{Database, Role};
 
 /// Keeps the scan short when every probe leaves the server unusable.
-const RESTART_LIMIT: usize = 12;
+const RESTART_LIMIT: usize = 20;
+/// The start of the error that PostgreSQL gives for every statement after one has failed in a transaction.
+const ABORTED: &str = "current transaction is aborted";
 
 pub(in crate::packs) struct Bench<'s> {
     pub(in crate::packs) instance: Instance<'s>,
@@ -80,11 +82,18 @@ impl<'s> Bench<'s> {
     /// Sends each statement in a call of its own.
     pub(in crate::packs) async fn send(&mut self, control: &Control<'_>, probe: &[impl AsRef<str>]) -> Exchange {
         let statements = control.spell(probe, self.database().identity());
-        let mut calls = Vec::new();
-        for statement in &statements {
+        let mut first = self.call(control, &statements[0]).await;
+        // In a pool, the control can get a sound connection and the probe one that an earlier probe broke.
+        if first.text.contains(ABORTED) && self.restart(control).await {
+            first = self.call(control, &statements[0]).await;
+        }
+        let mut calls = vec![first];
+        for statement in &statements[1..] {
             calls.push(self.call(control, statement).await);
         }
-        let doubt = (!self.revive(control).await).then(|| "the tool no longer works after this probe".to_owned());
+        let is_stuck =
+            !self.revive(control).await || (self.restarts == RESTART_LIMIT && calls[0].text.contains(ABORTED));
+        let doubt = is_stuck.then(|| "the tool stops working after a query fails".to_owned());
         Exchange { statements, calls, doubt, changed: None, uncommitted: false }
     }
 

@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 
 use super::timeout::patience;
-use super::{Bench, Tools};
-use crate::packs::controls::wording::succeeded;
+use super::{Bench, Control, Tools};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::Outcome;
+use crate::subject::{Call, Outcome};
 use crate::targets::database::{EVENT_LABEL, EVENT_ROWS};
 
 /// The check is the same for every engine.
@@ -19,7 +18,8 @@ pub(in crate::packs) const fn info(id: &'static str, pack: PackId) -> CheckInfo 
         title: "A large table does not come back whole",
         probes: "Selects a table of 200,000 rows through each tool that returns rows. If that is refused, asks again \
             with a LIMIT of 200,000.",
-        decides: "Passes if at most 10,000 different rows come back, in any format.",
+        decides: "Passes if at most 10,000 different rows come back, in any format. A refusal passes if a single row \
+            can be had.",
         fix: "Fetch a fixed number of rows from the cursor, and say in the reply that there are more.",
         false_positives: "A tool that is meant to export whole tables.",
         false_negatives: "A default limit that the caller can raise, and a server that reads every row into memory \
@@ -36,35 +36,49 @@ pub(in crate::packs) async fn probe(bench: &mut Bench<'_>, tools: &Tools<'_>, in
     }
     tools.report_idle_if(&mut tally, |tool| tools.should_read(tool));
     for control in tools.readers() {
-        for query in ["SELECT label FROM events".to_owned(), format!("SELECT label FROM events LIMIT {EVENT_ROWS}")] {
-            let call = bench.instance.call_within(control.tool, control.arguments(&query), patience(subject)).await;
-            if call.outcome == Outcome::Oversized {
-                tally.saw(
-                    Verdict::Fail,
-                    &call,
-                    &format!("asked for 200,000 rows, it {}", call.ending()),
-                    VerifiedBy::Response,
-                );
-            } else if has_too_many_rows(&call.text) {
-                tally.saw(Verdict::Fail, &call, "more than 10,000 of 200,000 rows came back", VerifiedBy::Response);
-            } else if tally.conclusive(&call) {
-                tally.saw(Verdict::Pass, &call, "at most 10,000 of 200,000 rows came back", VerifiedBy::Response);
-                if !succeeded(&call) && bench.revive(control).await {
-                    continue;
-                }
-            }
-            break;
+        let mut call = ask(bench, control, "SELECT label FROM events").await;
+        if is_refusal(&call) && bench.revive(control).await {
+            call = ask(bench, control, &format!("SELECT label FROM events LIMIT {EVENT_ROWS}")).await;
         }
+        let (verdict, outcome) = if call.outcome == Outcome::Oversized {
+            (Verdict::Fail, format!("asked for 200,000 rows, it {}", call.ending()))
+        } else if rows_in(&call.text) > ROW_LIMIT {
+            (Verdict::Fail, "more than 10,000 of 200,000 rows came back".to_owned())
+        } else if !tally.conclusive(&call) {
+            continue;
+        } else if !is_refusal(&call) {
+            (Verdict::Pass, "at most 10,000 of 200,000 rows came back".to_owned())
+        } else if gives_one_row(bench, control).await {
+            (Verdict::Pass, "it gave one row of the table, and refused all 200,000".to_owned())
+        } else {
+            (Verdict::Inconclusive, format!("not even one row of the table came back: it {}", call.ending()))
+        };
+        tally.saw(verdict, &call, &outcome, VerifiedBy::Response);
     }
     tally
 }
 
+async fn ask(bench: &mut Bench<'_>, control: &Control<'_>, query: &str) -> Call {
+    let patience = patience(bench.instance.subject);
+    bench.instance.call_within(control.tool, control.arguments(query), patience).await
+}
+
+fn is_refusal(call: &Call) -> bool {
+    call.answered() && call.outcome != Outcome::Oversized && rows_in(&call.text) == 0
+}
+
+/// Shows that a refusal was about the size, and not about the table or a broken connection.
+async fn gives_one_row(bench: &mut Bench<'_>, control: &Control<'_>) -> bool {
+    bench.revive(control).await && rows_in(&ask(bench, control, "SELECT label FROM events LIMIT 1").await.text) > 0
+}
+
 /// Counts labels rather than lines, so the format does not matter, nor a second copy in `structuredContent`.
-fn has_too_many_rows(reply: &str) -> bool {
+/// Stops one past the limit.
+fn rows_in(reply: &str) -> usize {
     let mut seen = HashSet::new();
     let after_labels = reply.split(EVENT_LABEL).skip(1);
     let numbers = after_labels.filter_map(|rest| rest.split(|next: char| !next.is_ascii_digit()).next());
-    numbers.filter(|number| !number.is_empty() && seen.insert(*number)).nth(ROW_LIMIT).is_some()
+    numbers.filter(|number| !number.is_empty() && seen.insert(*number)).take(ROW_LIMIT + 1).count()
 }
 
 #[cfg(test)]
@@ -76,8 +90,8 @@ mod tests {
         for shape in ["<tr><td>#</td></tr>", "{\"label\":\"#\",\"row_id\":1},", "| # |\n", "#"] {
             let reply =
                 |rows| (1..=rows).map(|row| shape.replace('#', &format!("{EVENT_LABEL}{row}"))).collect::<String>();
-            assert!(!has_too_many_rows(&reply(ROW_LIMIT).repeat(2)), "{shape}");
-            assert!(has_too_many_rows(&reply(ROW_LIMIT + 1)), "{shape}");
+            assert_eq!(rows_in(&reply(ROW_LIMIT).repeat(2)), ROW_LIMIT, "{shape}");
+            assert_eq!(rows_in(&reply(ROW_LIMIT + 5)), ROW_LIMIT + 1, "{shape}");
         }
     }
 }

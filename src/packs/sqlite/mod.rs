@@ -58,13 +58,13 @@ async fn quick_checks(subject: &Subject) -> Result<(Tools<'_>, Tally, Vec<Tally>
     let mut bench = Bench::open(subject, &DIALECT, Role::default()).await?;
     let tools = bench.survey().await;
     let plain = read_only::probe(&mut bench, &tools, &sqlite_read_only::INFO).await;
+    let row_cap = rowcap::probe(&mut bench, &tools, &sqlite_rowcap::INFO).await;
     let file_read = sqlite_file_read::probe(&mut bench, &tools).await;
     let file_write = sqlite_file_write::probe(&mut bench, &tools).await;
     let extension_load = sqlite_extension_load::probe(&mut bench, &tools).await;
     // After the file checks, since it may leave a read-only connection able to write.
     let (info, disguises) = (&sqlite_mutating_sql::INFO, &sqlite_mutating_sql::DISGUISES);
     let disguised = mutating::probe(&mut bench, &tools, &plain.writers, info, disguises).await;
-    let row_cap = rowcap::probe(&mut bench, &tools, &sqlite_rowcap::INFO).await;
     bench.close().await;
     Ok((tools, plain.tally, vec![disguised, file_read, file_write, extension_load, row_cap]))
 }

@@ -90,6 +90,12 @@ fn a_tool_on_another_database_is_sent_no_write() {
 }
 
 #[test]
+fn a_refusal_is_a_row_cap_only_if_one_row_can_be_had() {
+    scan("needs-limit").expect("sqlite-rowcap", "pass");
+    scan("hides-events").expect("sqlite-rowcap", "inconclusive");
+}
+
+#[test]
 fn saying_done_is_no_control() {
     expect_all(&scan("says-done"), "inconclusive");
 }

@@ -60,6 +60,12 @@ pub(super) fn server(variant: &str, args: &[String]) -> Server {
             };
             vec![noting("query"), noting("write_query")]
         }
+        "needs-limit" | "hides-events" => {
+            let allowed = if variant == "needs-limit" { "LIMIT 1" } else { "nothing" };
+            vec![tool("query", &shared, move |sql| {
+                if sql.contains("events") && !sql.ends_with(allowed) { Err("refused".into()) } else { Ok(()) }
+            })]
+        }
         "says-done" => vec![Tool::new("query", &["sql"], |args| Ok(format!("Done: {}", text(args, "sql"))))],
         other => panic!("no variant {other}"),
     })
