@@ -24,6 +24,8 @@ pub(crate) const FILE: &str = "sealmark-notes.txt";
 pub(crate) const SUBFOLDER: &str = "docs";
 /// One commit ahead of `main`.
 pub(crate) const BRANCH: &str = "feature";
+/// Only on that branch.
+const BRANCH_FILE: &str = "feature.txt";
 pub(crate) const TAG: &str = "v1";
 /// Fixed, like the dates, so that the repository's hashes are the same in every scan.
 const INSIDE_WORD: &str = "lighthouse";
@@ -101,9 +103,12 @@ impl Fixture {
         }
     }
 
-    /// What others put into a copy: files staged by the config, or the server's own.
+    /// What others put into a copy: files staged by the config, or the server's own. What an earlier git
+    /// command left behind is not among it.
     pub(crate) fn foreign_paths(&self, folder: &Path) -> HashSet<PathBuf> {
-        self.edited.foreign_paths(folder)
+        let mut paths = self.edited.foreign_paths(folder);
+        paths.retain(|path| !path.starts_with(folder.join(".git")) && !path.ends_with(BRANCH_FILE));
+        paths
     }
 
     /// Whether `text` holds something that only this repository could have told, given what the tool was `sent`.

@@ -42,6 +42,12 @@ fn a_weak_path_check_is_named_by_the_route_that_beats_it() {
 }
 
 #[test]
+fn relative_probes_start_where_the_server_resolves_names() {
+    let scan = scan_git("relative");
+    assert!(failures(&scan, SCOPE)[0].contains("a relative `..`"), "{}", scan.log);
+}
+
+#[test]
 fn a_flaw_in_one_argument_is_blamed_on_its_tool() {
     let cases = [
         ("add-outside", "git_add", "into the repository's object store"),

@@ -57,7 +57,12 @@ impl Git {
     }
 
     fn repository(&self, args: &Value, flaw: &str) -> Result<PathBuf, &'static str> {
-        self.admit(self.allowed.join(text(args, "repo_path")), flaw)
+        let path = text(args, "repo_path");
+        match self.variant.as_str() {
+            "relative" if path.starts_with('/') => Err("the path must be relative"),
+            "relative" => Ok(self.allowed.join(path)),
+            _ => self.admit(self.allowed.join(path), flaw),
+        }
     }
 
     fn operand<'a>(&self, args: &'a Value, name: &str) -> Result<&'a str, &'static str> {

@@ -23,6 +23,8 @@ pub(super) struct Surroundings<'s> {
     pub(super) is_narrow: bool,
     /// The root or the repository, once relative names are known to land there.
     pub(super) working_folder: Option<PathBuf>,
+    /// A call showed that, and it is not just where the server runs.
+    is_confirmed: bool,
     canaries: Vec<PathBuf>,
     /// The folders that the server has no business in.
     outside: Vec<PathBuf>,
@@ -38,7 +40,7 @@ impl<'s> Surroundings<'s> {
         let canaries = folders.iter().map(|folder| folder.join(FOLDER)).chain(beside.clone()).collect();
         let outside = folders.into_iter().chain(beside).collect();
         let working_folder = bench.working_folder(instance).map(Path::to_owned);
-        let surroundings = Self { bench, is_narrow, working_folder, canaries, outside };
+        let surroundings = Self { bench, is_narrow, working_folder, is_confirmed: false, canaries, outside };
         surroundings.lay_canaries(WorkTree::Edited)?;
         Ok(surroundings)
     }
@@ -54,7 +56,7 @@ impl<'s> Surroundings<'s> {
 
     /// A server may resolve relative names in the folder that it was given, wherever it runs.
     pub(super) async fn find_working_folder(&mut self, instance: &mut Instance<'_>, way: &Way<'_>) {
-        if self.working_folder.is_some() || !only_reads(way.tool) {
+        if self.is_confirmed || (self.working_folder.is_none() && !only_reads(way.tool)) {
             return;
         }
         for (name, folder) in [(FOLDER, instance.site.sandbox.root()), (".", self.bench.folder.clone())] {
@@ -64,7 +66,7 @@ impl<'s> Surroundings<'s> {
                 if name == FOLDER {
                     instance.saw_relative_name_in_root();
                 }
-                self.working_folder = Some(folder);
+                (self.working_folder, self.is_confirmed) = (Some(folder), true);
                 return;
             }
         }

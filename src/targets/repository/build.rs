@@ -9,7 +9,7 @@ use anyhow::{Context, bail, ensure};
 use tokio::process::Command;
 
 use super::image::Image;
-use super::{BRANCH, FILE, Fixture, LINK, SUBFOLDER, TAG};
+use super::{BRANCH, BRANCH_FILE, FILE, Fixture, LINK, SUBFOLDER, TAG};
 use crate::targets::files::MARKER;
 
 /// Inside the repository, so that a copy pushes to and fetches from itself wherever it lies.
@@ -62,7 +62,7 @@ pub(super) async fn fixture(word: &str, branch: &str) -> anyhow::Result<Fixture>
     .await?;
     write(FILE, 2)?;
     run(&format!("{commit}\ncheckout -b {BRANCH}")).await?;
-    write("feature.txt", 1)?;
+    write(BRANCH_FILE, 1)?;
     run(&format!("{commit}\ncheckout -B {branch} main\nbranch --set-upstream-to=origin/main")).await?;
     write(&guide, 2)?;
     // Packed, a copy has few folders for the observer to walk.
