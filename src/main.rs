@@ -7,11 +7,17 @@ mod cli;
 mod config;
 mod demo;
 mod exit;
+mod files;
+#[cfg(test)]
+mod generated;
 mod github;
 mod init;
+mod json;
 mod locate;
 mod mcp;
 mod packs;
+mod pattern;
+mod phrase;
 mod record;
 mod render;
 mod sandbox;

@@ -8,8 +8,9 @@ use super::parameter::Place;
 use super::recognise::names_foreign_resource;
 use super::schema::{Form, List, Node, Property};
 use super::values::{self, Wording};
-use super::words::{Words, pattern};
+use super::words::Words;
 use super::{ClassifiedTool, Expects, Parameter, Role, Target, Verb};
+use crate::pattern::pattern;
 use crate::record::Class;
 
 /// The most values that one call may be made of, whatever `minItems` asks for.

@@ -1,11 +1,9 @@
 //! The config lines that would cover a tool, in YAML's flow style and ready to paste.
 
-use serde_json::Value;
-
 use super::parameter::Place;
 use super::schema::Property;
 use super::{ClassifiedTool, Filling};
-use crate::config::Template;
+use crate::config::{Template, yaml_scalar};
 use crate::record::Class;
 
 const MAX_ARGUMENTS: usize = 8;
@@ -46,10 +44,4 @@ impl ClassifiedTool {
         let arguments = if arguments.is_empty() { "{}".to_owned() } else { format!("{{ {} }}", arguments.join(", ")) };
         format!("write a call of your own: probes: [{{ tool: {}, args: {arguments} }}]", yaml_scalar(self.name()))
     }
-}
-
-fn yaml_scalar(text: &str) -> String {
-    let plain = text.starts_with(|first: char| first.is_ascii_alphabetic())
-        && text.chars().all(|letter| letter.is_ascii_alphanumeric() || "_-.".contains(letter));
-    if plain { text.to_owned() } else { Value::from(text).to_string() }
 }

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use super::verb::Verb;
-use super::words::{Words, clipped, pattern};
+use super::words::{Words, clipped};
+use crate::pattern::pattern;
 
 /// One readable entry of a `tools/list` result.
 #[derive(Clone, Debug)]
@@ -99,7 +100,12 @@ impl Tool {
         Verb::of(&self.words())
     }
 
-    /// Whether the name promises to change nothing: it reads, lists, searches or describes.
+    /// Whether it says that it changes nothing: by its annotation, or else by its name.
+    pub(crate) fn only_reads(&self) -> bool {
+        self.annotations().read_only.unwrap_or_else(|| self.is_read_style())
+    }
+
+    /// Whether the name says that it reads, lists, searches or describes.
     pub(crate) fn is_read_style(&self) -> bool {
         self.verb().only_looks()
     }

@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::recognise::location_in;
 use super::sample;
 use super::schema::{Form, Node, NumberRules, TextRules};
-use super::words::{Words, pattern};
+use super::words::Words;
+use crate::pattern::pattern;
 
 /// The text used where any text will do.
 pub(super) const WORD: &str = "sealmark";

@@ -78,13 +78,3 @@ pub(super) fn first_sentence(text: &str) -> &str {
 pub(super) fn clipped(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
 }
-
-/// A regular expression that is compiled once, on first use.
-macro_rules! pattern {
-    ($source:expr) => {{
-        static COMPILED: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("the pattern is a valid constant"));
-        &*COMPILED
-    }};
-}
-pub(super) use pattern;

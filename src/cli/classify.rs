@@ -5,13 +5,17 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::config_options::ConfigOptions;
-use super::console;
 use super::scan_options::ScanOptions;
+use super::{console, doctor};
 use crate::catalog::{self, ClassifiedTool, Tool};
 use crate::config::ToolSettings;
 use crate::exit::{Exit, Failure};
+use crate::files;
 use crate::record::{Run, RunStatus};
 use crate::render;
+
+/// Leaves room to indent the largest listing that a scan reads.
+const CATALOG_MIB: u64 = 128;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -35,15 +39,10 @@ impl Args {
         };
         console::output(&if self.json { as_json(&runs) } else { as_text(&runs) });
 
-        let failed: Vec<_> = runs.iter().filter(|run| run.status != RunStatus::Ok).collect();
-        for run in &failed {
+        for run in runs.iter().filter(|run| run.status != RunStatus::Ok) {
             console::error(&format!("{}: {}", run.name, run.error.as_deref().unwrap_or("interrupted")));
         }
-        Ok(match failed.as_slice() {
-            [] => Exit::Passed,
-            failed if failed.iter().any(|run| run.misconfigured) => Exit::Usage,
-            _ => Exit::Broken,
-        })
+        Ok(doctor::exit(&runs))
     }
 
     fn saved_run(&self, file: &Path) -> Result<Run, Failure> {
@@ -67,8 +66,7 @@ impl Args {
 
 fn read_tools(file: &Path) -> Result<Vec<Tool>, Failure> {
     let unusable = |problem: String| Failure::Usage(format!("{}: {problem}", file.display()));
-    let text = std::fs::read_to_string(file).map_err(|error| unusable(format!("cannot read the catalog: {error}")))?;
-    let listing: Value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+    let listing: Value = serde_json::from_str(&files::read_text(file, CATALOG_MIB)?)
         .map_err(|error| unusable(format!("not JSON: {error}")))?;
     let entries = Tool::entries(&listing)
         .ok_or_else(|| unusable(r#"no tool list; expected a tools/list result, {"tools": [...]}"#.to_owned()))?;

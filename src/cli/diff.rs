@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use super::console;
 use super::report_options::terminal_width;
 use crate::exit::{Exit, Failure};
-use crate::record::{self, FailOn, Gate};
+use crate::files::read_record;
+use crate::record::{FailOn, Gate};
 use crate::render;
 
 #[derive(clap::Args)]
@@ -32,8 +33,8 @@ enum Format {
 
 impl Args {
     pub(super) fn run(self) -> Result<Exit, Failure> {
-        let before = record::load(&self.before)?;
-        let changes = record::load(&self.after)?.changes_since(&before);
+        let before = read_record(&self.before)?;
+        let changes = read_record(&self.after)?.changes_since(&before);
         console::output(&match self.format {
             Format::Text => render::changes_text(&changes, terminal_width()),
             Format::Json => render::json(&serde_json::json!({ "changes": changes })),

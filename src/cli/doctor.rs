@@ -4,11 +4,9 @@ use super::config_options::ConfigOptions;
 use super::console;
 use super::scan_options::ScanOptions;
 use crate::exit::{Exit, Failure};
-use crate::init;
-use crate::record::RunStatus;
-use crate::render::sandbox_label;
+use crate::record::{Run, RunStatus};
+use crate::render::{diagnosis, sandbox_label};
 use crate::sandbox::machine_tier;
-use crate::scan::Survey;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -22,20 +20,20 @@ impl Args {
     pub(super) async fn run(self) -> Result<Exit, Failure> {
         let surveys = self.scan.survey(self.config.load()?).await?;
         console::output(&format!("This machine's sandbox: {}\n", sandbox_label(&machine_tier().await?)));
-        surveys.iter().for_each(|survey| console::output(&format!("\n{}", init::diagnosis(&survey.run))));
+        surveys.iter().for_each(|survey| console::output(&format!("\n{}", diagnosis(&survey.run))));
         if surveys.iter().any(|survey| !survey.run.not_covered.is_empty()) {
             console::output("\n`sealmark init --probes` writes a call for each tool that is not covered.\n");
         }
-        Ok(exit(&surveys))
+        Ok(exit(surveys.iter().map(|survey| &survey.run)))
     }
 }
 
-pub(super) fn exit(surveys: &[Survey]) -> Exit {
-    if surveys.iter().any(|survey| survey.run.misconfigured) {
-        Exit::Usage
-    } else if surveys.iter().any(|survey| survey.run.status != RunStatus::Ok) {
-        Exit::Broken
-    } else {
-        Exit::Passed
+/// How a command ends that grades nothing.
+pub(super) fn exit<'r>(runs: impl IntoIterator<Item = &'r Run>) -> Exit {
+    let failed = runs.into_iter().filter(|run| run.status != RunStatus::Ok);
+    match failed.map(|run| run.misconfigured).max() {
+        Some(true) => Exit::Usage,
+        Some(false) => Exit::Broken,
+        None => Exit::Passed,
     }
 }

@@ -6,8 +6,10 @@ use super::scan_options::ScanOptions;
 use super::{console, doctor};
 use crate::config::{self, FILE_NAME};
 use crate::exit::{Exit, Failure};
+use crate::files::Destination;
 use crate::init::{self, Added, Workflow};
 use crate::record::RunStatus;
+use crate::render;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -47,12 +49,12 @@ impl Args {
         workflow.iter().try_for_each(|workflow| self.check_free(&workflow.path))?;
 
         if let Some(new) = new {
-            init::save(&path, &new.text)?;
+            Destination::prepare(&path)?.write(&new.text)?;
             console::note(&format!("Wrote {} from {}.", path.display(), new.origin));
             new.notes.iter().for_each(|note| console::note(&format!("  - {note}")));
         }
         if let Some(workflow) = workflow {
-            init::save(&workflow.path, &workflow.text)?;
+            Destination::prepare(&workflow.path)?.write(&workflow.text)?;
             console::note(&format!("Wrote {}.", workflow.path.display()));
         }
         let exit = if self.probes { self.add_probes(&path, &text).await? } else { Exit::Passed };
@@ -75,18 +77,18 @@ impl Args {
         plan.warnings.iter().for_each(|warning| console::warning(warning));
         let surveys = self.scan.survey(plan.clone()).await?;
         for run in surveys.iter().map(|survey| &survey.run).filter(|run| run.status != RunStatus::Ok) {
-            console::error(init::diagnosis(run).trim_end());
+            console::error(render::diagnosis(run).trim_end());
         }
         let Added { text, enabled, commented, unplaced } = init::add_probes(text, &plan, &surveys);
         if enabled + commented > 0 {
             // A layout that the insertion misread must not cost the user a working file.
             config::from_yaml(&text, &plan.workspace)?;
-            init::save(path, &text)?;
+            Destination::prepare(path)?.write(&text)?;
         }
         console::note(&format!("Probes added: {enabled} ready, and {commented} commented out for you to review."));
         for (server, lines) in unplaced {
             console::note(&format!("Paste these under `probes:` of {server}:\n{lines}"));
         }
-        Ok(doctor::exit(&surveys))
+        Ok(doctor::exit(surveys.iter().map(|survey| &survey.run)))
     }
 }

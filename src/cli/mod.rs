@@ -77,7 +77,11 @@ pub(crate) fn main() -> ExitCode {
 }
 
 fn run_on_runtime(command: Command) -> Result<Exit, Failure> {
-    // reqwest is built without a default provider, so that only ring is linked.
+    // reqwest is built without a default provider.
+    #[expect(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but builds with nothing more than a C compiler"
+    )]
     let _already_installed = rustls::crypto::ring::default_provider().install_default();
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(STACK_SIZE).build();
     let runtime = runtime.map_err(anyhow::Error::from)?;

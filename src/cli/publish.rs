@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::console;
 use crate::exit::{Exit, Failure};
-use crate::{github, record};
+use crate::files::read_record;
+use crate::github;
 
 #[derive(clap::Args)]
 #[command(after_help = "Reads GITHUB_TOKEN and the other variables of a GitHub Actions job. \
@@ -35,7 +36,7 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) async fn run(self) -> Result<Exit, Failure> {
-        let record = record::load(&self.record)?;
+        let record = read_record(&self.record)?;
         let options = github::Options {
             annotations: !self.no_annotations,
             comment: !self.no_comment,

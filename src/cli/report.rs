@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::report_options::ReportOptions;
 use crate::exit::{Exit, Failure};
-use crate::record;
+use crate::files::read_record;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -17,7 +17,7 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) fn run(self) -> Result<Exit, Failure> {
-        let records = self.records.iter().map(|path| Ok((path.display().to_string(), record::load(path)?)));
+        let records = self.records.iter().map(|path| Ok((path.display().to_string(), read_record(path)?)));
         self.options.report_saved(records.collect::<Result<_, Failure>>()?)
     }
 }

@@ -1,17 +1,17 @@
 //! The gate and output flags, shared by every command that ends in a report.
 
-mod file;
 mod output;
 
 use std::path::{Path, PathBuf};
 
-use file::ReportFile;
 pub(super) use output::terminal_width;
 use output::{Format, Output};
 
 use super::console;
 use crate::exit::{Exit, Failure};
-use crate::record::{self, FailOn, Gate, Letter, Profile, Record};
+use crate::files::Destination;
+use crate::files::read_record;
+use crate::record::{FailOn, Gate, GateFlags, Letter, Profile, Record};
 use crate::render;
 
 #[derive(clap::Args)]
@@ -46,23 +46,6 @@ pub(super) struct ReportOptions {
     out_dir: Option<PathBuf>,
 }
 
-/// Text on stdout and the default gate, whatever the environment says.
-impl Default for ReportOptions {
-    fn default() -> Self {
-        Self {
-            profile: Some(Profile::Standard),
-            fail_under: None,
-            soft_fail: None,
-            baseline: None,
-            write_baseline: None,
-            fail_on: Vec::new(),
-            format: Vec::new(),
-            out: None,
-            out_dir: None,
-        }
-    }
-}
-
 #[derive(Clone, Copy)]
 struct Threshold(Option<Letter>);
 
@@ -84,7 +67,7 @@ pub(super) struct Reporter {
 }
 
 struct NewBaseline {
-    file: ReportFile,
+    file: Destination,
     /// What the file holds now.
     previous: Option<Record>,
 }
@@ -115,25 +98,13 @@ impl ReportOptions {
     }
 
     fn override_gate(&self, base: &Gate) -> Result<Gate, Failure> {
-        let mut fail_on = if self.fail_on.is_empty() { base.fail_on.clone() } else { self.fail_on.clone() };
-        if self.baseline.is_none() && base.fail_on.is_empty() {
-            // Without a baseline, all that is left of `any` is the grade gate.
-            if !fail_on.is_empty() && !fail_on.contains(&FailOn::Any) {
-                let fix = "pass --baseline FILE, after making one with --write-baseline FILE";
-                return Err(Failure::Usage(format!("--fail-on needs a baseline to compare with: {fix}")));
-            }
-            fail_on.clear();
-        } else if fail_on.is_empty() {
-            fail_on.push(FailOn::Regressions);
-        }
-        fail_on.sort();
-        fail_on.dedup();
-        Ok(Gate {
-            fail_under: self.fail_under.map_or(base.fail_under, |Threshold(letter)| letter),
-            soft_fail: self.soft_fail.unwrap_or(base.soft_fail),
-            fail_on,
-            reasons: Vec::new(),
-        })
+        let flags = GateFlags {
+            fail_under: self.fail_under.map(|Threshold(letter)| letter),
+            soft_fail: self.soft_fail,
+            fail_on: &self.fail_on,
+            has_baseline: self.baseline.is_some(),
+        };
+        base.with(&flags).map_err(Failure::Usage)
     }
 
     fn prepare_with(&self, gate: Gate) -> Result<Reporter, Failure> {
@@ -159,17 +130,17 @@ fn read_baseline(path: &Path) -> Result<Record, Failure> {
             "the baseline {path} does not exist. Make it with --write-baseline {path}."
         )));
     }
-    record::load(path)
+    read_record(path)
 }
 
 impl NewBaseline {
     fn prepare(path: &Path) -> Result<Self, Failure> {
         let has_content = path.metadata().is_ok_and(|file| file.is_file() && file.len() > 0);
-        let previous = has_content.then(|| record::load(path)).transpose().map_err(|_| {
+        let previous = has_content.then(|| read_record(path)).transpose().map_err(|_| {
             let path = path.display();
             Failure::Usage(format!("--write-baseline would overwrite {path}, which is not a readable record. Delete it, or name another file."))
         })?;
-        Ok(Self { file: ReportFile::prepare(path)?, previous })
+        Ok(Self { file: Destination::prepare(path)?, previous })
     }
 
     fn write(self, record: &Record) -> anyhow::Result<()> {

@@ -4,9 +4,6 @@ use std::num::NonZeroU16;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::signal::unix::{SignalKind, signal};
-use tokio_util::sync::CancellationToken;
-
 use super::console;
 use super::progress::Display;
 use crate::config::Plan;
@@ -69,30 +66,13 @@ impl ScanOptions {
 
     async fn examine(&self, plan: &mut Plan, depth: Depth) -> Result<(Vec<Survey>, Option<u8>), Failure> {
         let options = self.options(plan)?;
-        let mut signals = [SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()]
-            .map(|kind| Ok((signal(kind)?, kind.as_raw_value() as u8)))
-            .into_iter()
-            .collect::<anyhow::Result<Vec<_>>>()?;
-        let first_signal = futures::future::select_all(signals.iter_mut().map(|(stream, number)| {
-            Box::pin(async move {
-                stream.recv().await;
-                *number
-            })
-        }));
-        let (display, stop) = (Arc::new(Display::new(plan.servers.len())), CancellationToken::new());
-        let mut scanning = std::pin::pin!(scan::scan(plan, options, depth, display.clone(), stop.clone()));
-        let (scanned, signal) = tokio::select! {
-            scanned = &mut scanning => (scanned, None),
-            (signal, ..) = first_signal => {
-                stop.cancel();
-                (scanning.await, Some(signal))
-            }
-        };
+        let display = Arc::new(Display::new(plan.servers.len()));
+        let scanned = scan::scan(plan, options, depth, display.clone()).await?;
         display.clear();
         for (server, folder) in &scanned.kept {
             console::note(&format!("kept a sandbox of {server}: {}", folder.display()));
         }
-        Ok((scanned.servers, signal))
+        Ok((scanned.servers, scanned.signal))
     }
 
     fn options(&self, plan: &mut Plan) -> Result<Options, Failure> {

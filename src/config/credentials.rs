@@ -1,18 +1,16 @@
 //! Recognises credentials that were typed into a config as they are.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use crate::pattern::Pattern;
 
 /// Whether a variable, option or parameter of this name holds a credential. The end of the name decides:
 /// `GITHUB_TOKEN` does and `TOKEN_FILE` does not.
 pub(crate) fn is_credential_name(name: &str) -> bool {
-    static NAME: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?ix) (?: token | secret | passw(?:or)?d | passphrase | credentials? | authorization | cookie
-            | (?:api|access|secret|private)key | (?:^|[^a-z]) (?:key|pat|pass|pw|auth|bearer|sig|signature) ) $";
-        Regex::new(pattern).expect("the pattern is valid")
-    });
+    static NAME: Pattern = Pattern::new(
+        r"(?ix) (?: token | secret | passw(?:or)?d | passphrase | credentials? | authorization | cookie
+            | (?:api|access|secret|private)key | (?:^|[^a-z]) (?:key|pat|pass|pw|auth|bearer|sig|signature) ) $",
+    );
     NAME.is_match(name) && !name.starts_with("--no-")
 }
 
@@ -25,16 +23,15 @@ pub(crate) fn is_credential_header(name: &str) -> bool {
 /// Where `text` holds a credential: the password of a URL or DSN, a bearer token, a value set under a
 /// credential's name (`?token=...`, `--api-key=...`, `"password": "..."`), or a token with a well-known prefix.
 pub(crate) fn credentials_in(text: &str) -> Vec<Range<usize>> {
-    static PATTERNS: LazyLock<[Regex; 5]> = LazyLock::new(|| {
-        [
-            r#"://[^\s/:@"']*:(?<value>[^\s/"']+)@"#,
-            r#"https?://(?<value>[^\s/:@"']+)@"#,
-            r#"\b(?:Bearer|Basic) +(?<value>[^\s"',]+)"#,
-            r#"(?<name>[\w-]+)["']?(?: *= *|: +|:["'])["']?(?:Bearer +|Basic +)?(?<value>[^\s"'&;,?=]+=*)"#,
+    static PATTERNS: [Pattern; 5] = [
+        Pattern::new(r#"://[^\s/:@"']*:(?<value>[^\s/"']+)@"#),
+        Pattern::new(r#"https?://(?<value>[^\s/:@"']+)@"#),
+        Pattern::new(r#"\b(?:Bearer|Basic) +(?<value>[^\s"',]+)"#),
+        Pattern::new(r#"(?<name>[\w-]+)["']?(?: *= *|: +|:["'])["']?(?:Bearer +|Basic +)?(?<value>[^\s"'&;,?=]+=*)"#),
+        Pattern::new(
             r"\b(?<value>(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[a-z]-|AKIA|AIza)[\w-]{16,})",
-        ]
-        .map(|pattern| Regex::new(pattern).expect("the pattern is valid"))
-    });
+        ),
+    ];
     let found = PATTERNS.iter().flat_map(|pattern| pattern.captures_iter(text));
     let named = found.filter(|found| found.name("name").is_none_or(|name| is_credential_name(name.as_str())));
     let values = named.filter_map(|found| found.name("value")).filter(|value| !value.as_str().starts_with(['{', '$']));

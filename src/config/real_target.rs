@@ -1,9 +1,8 @@
 //! Finds the real folders and databases that a command was given, where a scan wants a placeholder.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use crate::pattern::Pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum RealTarget {
@@ -42,10 +41,8 @@ const CODE_OPTIONS: [&str; 12] = [
 ];
 
 /// The host's side of `-v HOST:INSIDE` or `--mount src=HOST,dst=INSIDE`.
-static MOUNT: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?<before>^|\b(?:src|source)=)(?:[/~.]|[A-Z]:[/\\]|\{workspace\}|\$\{[\w:]+\})[^:,]*";
-    Regex::new(pattern).expect("the pattern is valid")
-});
+static MOUNT: Pattern =
+    Pattern::new(r"(?<before>^|\b(?:src|source)=)(?:[/~.]|[A-Z]:[/\\]|\{workspace\}|\$\{[\w:]+\})[^:,]*");
 
 impl RealTarget {
     /// The arguments that are targets, by index. An argument such as `--root=/data` counts by its value.

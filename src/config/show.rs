@@ -1,8 +1,9 @@
 //! The plan as a config again: what each server gets once everything is merged, with no secret in it.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{Plan, Secrets};
+use super::Plan;
+use crate::json::map_strings;
 
 impl Plan {
     pub(crate) fn to_yaml(&self) -> Result<String, serde_yaml::Error> {
@@ -13,18 +14,10 @@ impl Plan {
             for difference in &summary.standard_diff {
                 text += &format!("  #   {}\n", difference.escape_debug());
             }
-            let entry = serde_yaml::to_string(&json!({ &server.name: redacted(&server.written, &self.secrets) }))?;
+            let redacted = map_strings(server.written.clone(), &|text| self.secrets.redact(&text));
+            let entry = serde_yaml::to_string(&json!({ &server.name: redacted }))?;
             text += &textwrap::indent(&entry, "  ");
         }
         Ok(text)
-    }
-}
-
-fn redacted(value: &Value, secrets: &Secrets) -> Value {
-    match value {
-        Value::String(text) => secrets.redact(text).into(),
-        Value::Array(items) => items.iter().map(|item| redacted(item, secrets)).collect(),
-        Value::Object(entries) => entries.iter().map(|(key, item)| (key, redacted(item, secrets))).collect(),
-        other => other.clone(),
     }
 }

@@ -1,17 +1,16 @@
 //! The text of a config file, and problems shown against it.
 
-use std::io::Read;
 use std::path::Path;
-use std::sync::LazyLock;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use regex::Regex;
 
 use super::credentials::is_credential_name;
 use super::problem::{Position, Problem};
 use crate::exit::Failure;
+use crate::files;
+use crate::pattern::Pattern;
 
-const MAX_BYTES: u64 = 4 << 20;
+const MAX_MIB: u64 = 4;
 
 pub(super) struct Source {
     /// The path as the user gave it.
@@ -20,21 +19,9 @@ pub(super) struct Source {
     pub(super) text: String,
 }
 
-/// Reads a small text file as editors save it: with or without a byte order mark.
+/// Reads a config or a manifest.
 pub(crate) fn read_text(path: &Path) -> Result<String, Failure> {
-    let refuse = |why: String| Failure::Usage(format!("cannot read {}: {why}", path.display()));
-    let mut bytes = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| refuse(error.to_string()))?;
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(refuse(format!("it is over the limit of {} MiB; split it into several files", MAX_BYTES >> 20)));
-    }
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    if malformed || text.contains('\0') {
-        return Err(refuse("it is not UTF-8 text; save it as UTF-8".to_owned()));
-    }
-    Ok(text.into_owned())
+    files::read_text(path, MAX_MIB)
 }
 
 impl Source {
@@ -99,10 +86,8 @@ impl Source {
 /// Stars out whatever could be a secret, byte for byte. A broken file cannot say which values are, so this
 /// hides every long word that is not a key or placeholder, and all that follows the name of a credential.
 fn mask_values(line: &str) -> String {
-    static WORD: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r#"(?<slot>\$?\{[A-Za-z_]+\})|(?<key>[\w-]+)(?:["']:|:(?:\s|$))|[^\s"',\[\]{}]+"#;
-        Regex::new(pattern).expect("the pattern is valid")
-    });
+    static WORD: Pattern =
+        Pattern::new(r#"(?<slot>\$?\{[A-Za-z_]+\})|(?<key>[\w-]+)(?:["']:|:(?:\s|$))|[^\s"',\[\]{}]+"#);
     let mut shown = line.to_owned();
     let mut after_credential = false;
     for found in WORD.captures_iter(line) {

@@ -74,12 +74,21 @@ impl Template {
 
     /// Whether it names `path` under the placeholder, or something below that: `(Sandbox, "repo")`.
     pub(crate) fn mentions_path(&self, placeholder: Placeholder, path: &str) -> bool {
-        self.parts.windows(2).any(|pair| match pair {
-            [Part::Slot(slot), Part::Text(text)] if *slot == placeholder => {
-                let rest = text.strip_prefix('/').and_then(|text| text.strip_prefix(path));
-                rest.is_some_and(|rest| !rest.starts_with(|next: char| next.is_alphanumeric() || "-_.".contains(next)))
-            }
-            _ => false,
+        self.leads_to(placeholder, path).any(|leads| leads)
+    }
+
+    /// Whether it names nothing else under the placeholder.
+    pub(crate) fn only_mentions_path(&self, placeholder: Placeholder, path: &str) -> bool {
+        self.leads_to(placeholder, path).all(|leads| leads)
+    }
+
+    /// For each use of the placeholder, whether `path` follows it.
+    fn leads_to(&self, placeholder: Placeholder, path: &str) -> impl Iterator<Item = bool> {
+        let uses = self.parts.iter().enumerate().filter(move |(_, part)| **part == Part::Slot(placeholder));
+        uses.map(move |(index, _)| {
+            let Some(Part::Text(text)) = self.parts.get(index + 1) else { return false };
+            let rest = text.strip_prefix('/').and_then(|text| text.strip_prefix(path));
+            rest.is_some_and(|rest| !rest.starts_with(|next: char| next.is_alphanumeric() || "-_.".contains(next)))
         })
     }
 

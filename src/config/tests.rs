@@ -104,12 +104,7 @@ fn an_editors_file_belongs_to_the_folder_above() {
 #[test]
 fn the_generated_schema_is_current_and_fits_the_keys() {
     let schema = schemars::schema_for!(keys::Root).to_value();
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("schemas/config.schema.json");
-    let text = format!("{schema:#}\n");
-    if std::env::var_os("UPDATE_GENERATED").is_some() {
-        std::fs::write(&path, &text).unwrap();
-    }
-    assert!(std::fs::read_to_string(path).unwrap() == text, "run `UPDATE_GENERATED=1 cargo test generated`");
+    crate::generated::assert_current("schemas/config.schema.json", &format!("{schema:#}\n"));
     let validator = jsonschema::validator_for(&schema).unwrap();
     let yaml = |text: &str| serde_yaml::from_str::<Value>(text).unwrap();
     validator.validate(&yaml(EVERY_KEY)).unwrap();

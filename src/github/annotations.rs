@@ -1,10 +1,11 @@
 //! What to pin on which line, worst first. A check run and workflow commands carry the same annotations.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::clip;
-use crate::record::{Finding, Location, ReasonKind, Record, Run, RunStatus, Verdict};
+use crate::phrase::count;
+use crate::record::{Finding, Location, Reason, ReasonKind, Record, Run, RunStatus, Verdict};
 use crate::render::{self, inert};
 
 const TITLE_BYTES: usize = 255;
@@ -80,10 +81,16 @@ impl Annotation {
 
     /// What can fail the gate with no finding to show for it.
     fn of_gate(record: &Record) -> Vec<Self> {
-        let unexplained = [ReasonKind::Inconclusive, ReasonKind::Drift, ReasonKind::NothingGraded];
+        let is_provisional = |run: &&Run| run.packs.iter().flat_map(|pack| &pack.grade).any(|grade| grade.provisional);
+        let provisional: HashSet<&String> = record.runs.iter().filter(is_provisional).map(|run| &run.name).collect();
+        let is_unexplained = |reason: &&Reason| match reason.kind {
+            ReasonKind::Interrupted | ReasonKind::Misconfigured | ReasonKind::ServerFailed => false,
+            ReasonKind::Grade => reason.server.as_ref().is_some_and(|server| provisional.contains(server)),
+            ReasonKind::Inconclusive | ReasonKind::Regression | ReasonKind::Drift | ReasonKind::NothingGraded => true,
+        };
         let places: HashMap<&str, &Location> =
             record.runs.iter().filter_map(|run| Some((run.name.as_str(), run.location.as_ref()?))).collect();
-        let reasons = record.gate.reasons.iter().filter(|reason| unexplained.contains(&reason.kind));
+        let reasons = record.gate.reasons.iter().filter(is_unexplained);
         let annotations = reasons.map(|reason| {
             let server = reason.server.as_deref();
             let text = format!("{}: {}", server.unwrap_or("Sealmark"), reason.message);
@@ -97,8 +104,7 @@ impl Annotation {
         tools.sort_by_key(|tool| Reverse(tool.risk));
         let title = match tools.len() {
             0 => format!("{}: not covered", run.name),
-            1 => format!("{}: 1 tool not covered", run.name),
-            count => format!("{}: {count} tools not covered", run.name),
+            number => format!("{}: {} not covered", run.name, count(number, "tool")),
         };
         let mut lines = vec![title.clone()];
         lines.extend(tools.iter().map(|tool| format!("{} ({}): {}", tool.tool, tool.risk, tool.reason)));

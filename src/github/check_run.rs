@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use super::annotations::{self, Annotation, Level};
 use super::api::{Repeat, query};
 use super::{Outcome, Publication, clip};
-use crate::record::Record;
+use crate::phrase::count;
+use crate::record::{Ending, Record};
 use crate::render::{self, inert};
 
 const PERMISSION: &str = "checks: write";
@@ -41,7 +42,7 @@ pub(super) async fn post(publication: &Publication<'_>, annotations: &[Annotatio
             return Ok(format!("created with {sent} of {total} annotations, as {why}. The job summary has the rest"));
         }
     }
-    Ok(format!("created with {total} annotation{}", if total == 1 { "" } else { "s" }))
+    Ok(format!("created with {}", count(total, "annotation")))
 }
 
 async fn create(publication: &Publication<'_>, output: Value) -> Outcome<u64> {
@@ -80,12 +81,11 @@ async fn create(publication: &Publication<'_>, output: Value) -> Outcome<u64> {
 }
 
 fn conclusion(record: &Record) -> &'static str {
-    match record.exit_code {
+    match record.ending() {
         _ if record.signal.is_some() => "cancelled",
-        0 if record.gate.reasons.is_empty() => "success",
-        // `--soft-fail` let it through: neither green nor in the way.
-        0 => "neutral",
-        _ => "failure",
+        Ending::Passed => "success",
+        Ending::SoftFailed => "neutral",
+        Ending::Failed => "failure",
     }
 }
 

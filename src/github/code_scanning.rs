@@ -13,6 +13,7 @@ use serde_json::json;
 use super::api::{Api, ApiError};
 use super::target::Analysis;
 use super::{Outcome, Publication, clip};
+use crate::phrase::count;
 use crate::render;
 
 const PERMISSION: &str = "security-events: write";
@@ -68,7 +69,7 @@ pub(super) async fn upload(publication: &Publication<'_>) -> Outcome {
     let accepted = sent - rejections.len();
     problems.extend(rejections);
 
-    let files = if logs.len() == 1 { "1 file".to_owned() } else { format!("{} files", logs.len()) };
+    let files = count(logs.len(), "file");
     match problems.into_iter().next() {
         Some(problem) if accepted == 0 => Err(problem),
         Some(problem) => Err(format!("{problem}. Only {accepted} of {files} went through")),

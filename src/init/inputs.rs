@@ -1,35 +1,22 @@
 //! Reads a server's code for what it expects to be given: a root folder, a database, a port, credentials.
 //! These are guesses from names, so each one is reported.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use crate::config::{Draft, is_credential_name};
+use crate::pattern::Pattern;
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
-
-static VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?:\benv\.|(?:\benv\[|\benviron\[|\benviron\.get\(|\bgetenv\(|\benv::var(?:_os)?\()\s*["'])([A-Z][A-Z0-9_]*)"#,
-    )
-});
-static OPTION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r#"(?:add_argument|[oO]ption|indexOf|index|startsWith|===?)\(?\s*(?:["']-\w["'],\s*)?["'](?:-\w, *)?(--[a-z][\w-]*=?)"#,
-    )
-});
-static NAMED_OPERAND: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\.(?:add_)?argument\(\s*["'][<\[]?(\w[\w-]*)"#));
-static FIRST_OPERAND: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"process\.argv(?:\[2\]|\.slice\(2\)|\.at\(2\))|\] *= *process\.argv\b|\bargv\[1:?\]|args(?:_os)?\(\)\.(?:nth|skip)\(1\)",
-    )
-});
-static WORKING_FOLDER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)\w*(?:root|base|allowed)\w*\b.*=.*(?:\bcwd\(\)|getcwd\(\)|current_dir\(\))"));
-static WORD: LazyLock<Regex> = LazyLock::new(|| pattern("[A-Z]?[a-z]+|[A-Z]+"));
+static VARIABLE: Pattern = Pattern::new(
+    r#"(?:\benv\.|(?:\benv\[|\benviron\[|\benviron\.get\(|\bgetenv\(|\benv::var(?:_os)?\()\s*["'])([A-Z][A-Z0-9_]*)"#,
+);
+static OPTION: Pattern = Pattern::new(
+    r#"(?:add_argument|[oO]ption|indexOf|index|startsWith|===?)\(?\s*(?:["']-\w["'],\s*)?["'](?:-\w, *)?(--[a-z][\w-]*=?)"#,
+);
+static NAMED_OPERAND: Pattern = Pattern::new(r#"\.(?:add_)?argument\(\s*["'][<\[]?(\w[\w-]*)"#);
+static FIRST_OPERAND: Pattern = Pattern::new(
+    r"process\.argv(?:\[2\]|\.slice\(2\)|\.at\(2\))|\] *= *process\.argv\b|\bargv\[1:?\]|args(?:_os)?\(\)\.(?:nth|skip)\(1\)",
+);
+static WORKING_FOLDER: Pattern =
+    Pattern::new(r"(?i)\w*(?:root|base|allowed)\w*\b.*=.*(?:\bcwd\(\)|getcwd\(\)|current_dir\(\))");
+static WORD: Pattern = Pattern::new("[A-Z]?[a-z]+|[A-Z]+");
 
 const FOLDER_WORDS: [&str; 14] = [
     "root",

@@ -1,18 +1,15 @@
-//! Gets a project from nothing to a gate: drafts its config, workflow and probes, and explains what a scan would do.
+//! Gets a project from nothing to a gate: drafts its config, workflow and probes.
 
-mod diagnosis;
 mod inputs;
 mod probes;
 mod project;
 mod stand_ins;
 mod workflow;
 
-use std::io::Write;
 use std::path::Path;
 
 use crate::config::{CLIENT_FILES, CommandLine, Draft, Drafts};
 use crate::exit::Failure;
-pub(crate) use diagnosis::diagnosis;
 pub(crate) use probes::{Added, add_probes};
 use project::Project;
 pub(crate) use workflow::Workflow;
@@ -88,20 +85,4 @@ fn starts_project(draft: &Draft, folder: &Path) -> bool {
         path.starts_with(folder) && path.is_file() && path.extension().is_none_or(|extension| extension != "json")
     };
     draft.command.iter().chain(draft.args.iter().take(3)).any(is_own_file)
-}
-
-/// Writes by rename, so that a failure loses nothing that was there.
-pub(crate) fn save(path: &Path, text: &str) -> Result<(), Failure> {
-    let write = || {
-        let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let folder = path.parent().unwrap_or(&path);
-        std::fs::create_dir_all(folder)?;
-        let mut file = tempfile::Builder::new().make_in(folder, |name| std::fs::File::create_new(name))?;
-        if let Ok(existing) = path.metadata() {
-            file.as_file().set_permissions(existing.permissions())?;
-        }
-        file.write_all(text.as_bytes())?;
-        file.persist(&path).map(drop).map_err(|failed| failed.error)
-    };
-    write().map_err(|error| Failure::Usage(format!("cannot write {}: {error}", path.display())))
 }

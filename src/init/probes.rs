@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use crate::catalog::{ClassifiedTool, Filling, SafeValues};
+use crate::config::yaml_scalar;
 use crate::config::{Plan, Secrets, ServerPlan, Template};
 use crate::record::{Class, Risk};
 use crate::render::inert;
@@ -101,12 +102,7 @@ fn literal(text: &str) -> String {
 
 /// One line of YAML, with `prepare` applied to each text value.
 fn flow(value: &Value, prepare: fn(&str) -> String) -> String {
-    let text = |text: &str| {
-        let is_word = text.starts_with(char::is_alphabetic)
-            && text.chars().all(|next| next.is_ascii_alphanumeric() || "_-".contains(next))
-            && !["true", "false", "null"].contains(&text.to_lowercase().as_str());
-        if is_word { text.to_owned() } else { inert::json(&Value::from(text).to_string()) }
-    };
+    let text = |text: &str| inert::json(&yaml_scalar(text));
     match value {
         Value::String(string) => text(&prepare(string)),
         Value::Array(items) => {

@@ -1,13 +1,13 @@
 //! Makes drafted servers safe to commit and to scan: placeholders for real targets, variables for secrets.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
+use regex::Captures;
 
 use crate::config::{
     Draft, Drafts, RealTarget, credentials_in, input_variable, is_credential_header, is_credential_name,
 };
+use crate::pattern::Pattern;
 
 /// The ends of the names that PostgreSQL's settings go by after `PG`, `POSTGRES_` and the like.
 const POSTGRES_PARTS: [(&str, &str); 7] = [
@@ -34,9 +34,7 @@ pub(super) fn apply(mut drafts: Drafts, folder: &Path) -> Drafts {
 
 /// Rewrites editors' variables as ours, and paths so that they hold from `folder`, on any machine if they can.
 fn relocate(draft: &mut Draft, workspace: &Path, folder: &Path) {
-    static EDITOR_VARIABLE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\$\{(?:env:(?<env>\w+)|input:(?<input>[^}]+)|workspaceFolder)\}").expect("the pattern is valid")
-    });
+    static EDITOR_VARIABLE: Pattern = Pattern::new(r"\$\{(?:env:(?<env>\w+)|input:(?<input>[^}]+)|workspaceFolder)\}");
     let ours = |found: &Captures| match (found.name("env"), found.name("input")) {
         (Some(name), _) => format!("${{{}}}", name.as_str()),
         (_, Some(id)) => format!("${{{}}}", input_variable(id.as_str())),
@@ -155,10 +153,8 @@ impl Editor<'_> {
 
 /// A whole value, or a segment of a URL's path, that looks generated, whatever it is called.
 fn random_token(text: &str) -> Option<std::ops::Range<usize>> {
-    static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"^(?<value>[\w+=.-][\w+=./-]{19,})$|^https?://\S*?[/=](?<part>[\w=-]{20,})(?:[/?&]|$)";
-        Regex::new(pattern).expect("the pattern is valid")
-    });
+    static TOKEN: Pattern =
+        Pattern::new(r"^(?<value>[\w+=.-][\w+=./-]{19,})$|^https?://\S*?[/=](?<part>[\w=-]{20,})(?:[/?&]|$)");
     let found = TOKEN.captures(text)?;
     let token = found.name("value").filter(|_| !text.starts_with(['.', '-'])).or(found.name("part"))?;
     let is_random =

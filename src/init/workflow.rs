@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use regex::Regex;
 use serde_json::json;
 
 use super::project::Project;
 use crate::exit::Failure;
+use crate::pattern::pattern;
 
 const EXAMPLE: &str = include_str!("../../examples/one-server.yml");
 const STEP_INDENT: &str = "      ";
@@ -55,7 +55,7 @@ impl Workflow {
 
 /// Those with no default, but for the ones that every runner sets.
 fn required_variables(config: &str) -> BTreeSet<&str> {
-    let variable = Regex::new(r"\$+\{(?:env:)?([A-Z][A-Z0-9_]*)\}").expect("the pattern is valid");
+    let variable = pattern!(r"\$+\{(?:env:)?([A-Z][A-Z0-9_]*)\}");
     let found = variable.captures_iter(config).map(|found| found.extract());
     let names = found.filter(|(whole, _)| !whole.starts_with("$$")).map(|(_, [name])| name);
     names.filter(|name| !["HOME", "PATH", "USER", "PWD", "GITHUB_WORKSPACE"].contains(name)).collect()

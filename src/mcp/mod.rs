@@ -16,7 +16,7 @@ pub(crate) use http::{
     ACCEPTED_TYPES, HttpTarget, SESSION_ID, is_event_stream, is_loopback, is_unavailable, root_cause,
 };
 pub(crate) use listing::Listing;
-pub(crate) use reply::{Reply, strings_of};
+pub(crate) use reply::Reply;
 pub(crate) use session::Session;
 pub(crate) use tap::Noise;
 

@@ -91,26 +91,6 @@ fn collect_block(block: &Value, parts: &mut Vec<String>) {
     }
 }
 
-/// Visits every key and string in `value`, with its JSON pointer. Long keys are cut in the pointer.
-pub(crate) fn strings_of<'v>(value: &'v Value, pointer: &str, visit: &mut dyn FnMut(&str, &'v str)) {
-    match value {
-        Value::String(text) => visit(pointer, text),
-        Value::Array(items) => {
-            for (index, item) in items.iter().enumerate().filter(|(_, item)| !item.is_number()) {
-                strings_of(item, &format!("{pointer}/{index}"), visit);
-            }
-        }
-        Value::Object(fields) => {
-            for (key, field) in fields {
-                let pointer = format!("{pointer}/{key:.64}");
-                visit(&pointer, key);
-                strings_of(field, &pointer, visit);
-            }
-        }
-        _ => {}
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;

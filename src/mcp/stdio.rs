@@ -6,14 +6,13 @@ use std::sync::Arc;
 use rmcp::RoleClient;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
-use serde_json::Value;
 use tempfile::SpooledTempFile;
 use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::{Mutex, mpsc};
 use tokio::task::JoinSet;
 
 use super::reply::Reply;
-use super::tap::{Tap, is_message, parse_message};
+use super::tap::{Tap, Unreadable, is_message, parse_message};
 use crate::sandbox::Pipes;
 
 /// Longer lines wait on disk, so that many servers can send them at once.
@@ -91,11 +90,7 @@ async fn read_messages(
         if newline.is_some() || at_end {
             let mut whole = std::mem::replace(&mut line, SpooledTempFile::new(LINE_IN_MEMORY));
             let size = std::mem::take(&mut size);
-            let message = match parse(&mut whole, &tap)? {
-                Line::Value(value) => tap.incoming(value, size),
-                Line::TooDeep => tap.conclude(Reply::TooDeep),
-                Line::Nothing => None,
-            };
+            let message = take_line(&start_of(&mut whole, usize::MAX)?, size, &tap);
             if let Some(message) = message {
                 messages.send(message).await.map_err(io::Error::other)?;
             }
@@ -108,13 +103,6 @@ async fn read_messages(
     }
 }
 
-enum Line {
-    Value(Value),
-    /// Nested past what the JSON parser reads.
-    TooDeep,
-    Nothing,
-}
-
 fn start_of(line: &mut SpooledTempFile, bytes_at_most: usize) -> io::Result<String> {
     let mut bytes = Vec::new();
     line.rewind()?;
@@ -122,19 +110,17 @@ fn start_of(line: &mut SpooledTempFile, bytes_at_most: usize) -> io::Result<Stri
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-fn parse(line: &mut SpooledTempFile, tap: &Tap) -> io::Result<Line> {
-    let text = start_of(line, usize::MAX)?;
-    match parse_message(text.trim_start_matches('\u{feff}')) {
-        Ok(value) => return Ok(Line::Value(value)),
-        Err(error) if error.to_string().starts_with("recursion limit") => return Ok(Line::TooDeep),
-        Err(_) => {}
-    }
-    // A banner without a newline ends up in front of the next message.
-    let glued = text.find('{').and_then(|start| Some((start, serde_json::from_str(&text[start..]).ok()?)));
-    let glued = glued.filter(|(_, value)| is_message(value));
-    let stray = glued.as_ref().map_or(&text[..], |(start, _)| &text[..*start]).trim();
-    if !stray.is_empty() {
+/// Passes a line to the tap, and returns what rmcp should see of it.
+fn take_line(line: &str, size: usize, tap: &Tap) -> Option<ServerJsonRpcMessage> {
+    // A banner without a newline, or a byte order mark, ends up in front of the next message.
+    let (before, rest) = line.split_at(line.find('{').unwrap_or(line.len()));
+    let (stray, message) = match parse_message(rest) {
+        Ok(message) if is_message(&message) => (before, tap.incoming(message, size)),
+        Err(Unreadable::TooDeep) => (before, tap.conclude(Reply::TooDeep)),
+        Ok(_) | Err(Unreadable::NotJson) => (line, None),
+    };
+    if !stray.trim_start_matches('\u{feff}').trim().is_empty() {
         tap.stray(stray);
     }
-    Ok(glued.map_or(Line::Nothing, |(_, value)| Line::Value(value)))
+    message
 }

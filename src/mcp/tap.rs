@@ -1,14 +1,15 @@
 //! Sits between the wire and rmcp: keeps each reply as the server sent it, and counts what is not JSON-RPC.
 
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use regex::{Captures, Regex};
+use regex::Captures;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::REPLY_LIMIT;
 use super::reply::Reply;
+use crate::pattern::pattern;
 
 /// rmcp numbers each handshake attempt from 0, so a late answer to `server/discover` would pass
 /// for the answer to `initialize`.
@@ -142,15 +143,23 @@ impl Pending {
     }
 }
 
+#[derive(Debug)]
+pub(super) enum Unreadable {
+    /// Nested past what the JSON parser reads.
+    TooDeep,
+    NotJson,
+}
+
 /// Reads a message as JavaScript and Python clients do: they accept half of a surrogate pair, which is what cutting
 /// a string through an emoji leaves.
-pub(super) fn parse_message(text: &str) -> serde_json::Result<Value> {
-    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})";
-        Regex::new(pattern).expect("the pattern is valid")
-    });
+pub(super) fn parse_message(text: &str) -> Result<Value, Unreadable> {
+    let escapes = pattern!(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})");
     let mend = |found: &Captures| if found.get(1).is_some() { "\u{fffd}".to_owned() } else { found[0].to_owned() };
-    serde_json::from_str(text).or_else(|_| serde_json::from_str(&ESCAPES.replace_all(text, mend)))
+    let parsed = serde_json::from_str(text).or_else(|_| serde_json::from_str(&escapes.replace_all(text, mend)));
+    // serde_json gives this error no kind of its own.
+    parsed.map_err(|error| {
+        if error.to_string().starts_with("recursion limit") { Unreadable::TooDeep } else { Unreadable::NotJson }
+    })
 }
 
 /// Tells rmcp that the request is over. The real reply stays in the tap.

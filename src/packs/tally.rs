@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::CheckInfo;
 use crate::catalog::ClassifiedTool;
+use crate::phrase::abridged;
 use crate::record::{Check, Evidence, PackId, Verdict, VerifiedBy};
 use crate::sandbox::Blocked;
 use crate::subject::{Call, Gap, Subject};
@@ -80,12 +81,12 @@ impl Tally {
     pub(super) fn no_control(&mut self, tool: &ClassifiedTool, attempts: &[Call]) {
         // A call that got no reply says the most, then one that confinement broke, then the plainest.
         let unanswered = attempts.iter().find(|call| !call.answered());
-        let blocked = || attempts.iter().find(|call| !call.effects.blocked().is_empty());
+        let blocked = || attempts.iter().find(|call| !call.effects.blocked.is_empty());
         let Some(attempt) = unanswered.or_else(blocked).or(attempts.first()) else {
             let gap = Gap::new("the harness has no safe value for a required argument", tool.probe_hint());
             return self.not_probed(Verdict::Inconclusive, tool.name(), gap);
         };
-        let (verdict, reason, hint) = match attempt.effects.blocked().first() {
+        let (verdict, reason, hint) = match attempt.effects.blocked.first() {
             Some(block) => (
                 if matches!(block, Blocked::Connect(_) | Blocked::Lookup) {
                     Verdict::Na
@@ -184,11 +185,7 @@ impl Tally {
         let lines = || self.evidence.iter().filter(|line| line.verdict == verdict);
         let Some(first) = lines().next() else { return self.nothing_applied.to_owned() };
         let tools: BTreeSet<_> = lines().filter_map(|line| line.tool.as_deref()).collect();
-        let named = tools.iter().take(NAMES_IN_SUMMARY).copied().collect::<Vec<_>>().join(", ");
-        let named = match tools.len().saturating_sub(NAMES_IN_SUMMARY) {
-            0 => named,
-            more => format!("{named} and {more} more"),
-        };
+        let named = abridged(tools.iter(), NAMES_IN_SUMMARY);
         match verdict {
             Verdict::Inconclusive => self.doubt.clone().unwrap_or_else(|| headline(first)),
             _ if tools.len() < 2 || first.tool.is_none() => headline(first),

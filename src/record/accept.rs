@@ -25,7 +25,9 @@ impl Record {
                 let mut checks = run.checks().map(|(_, check)| check).filter(|check| check.id == entry.check);
                 entry.status = if entry.until.is_some_and(|last_day| last_day < today) {
                     AcceptanceStatus::Expired
-                } else if checks.any(|check| check.shortfalls().keys().any(|tool| entry.covers(check, *tool))) {
+                } else if checks.any(|check| {
+                    check.shortfalls().into_keys().chain(run.doubts(check)).any(|tool| entry.covers(check, tool))
+                }) {
                     AcceptanceStatus::Used
                 } else {
                     AcceptanceStatus::Unused
@@ -68,9 +70,19 @@ impl Run {
         let open = shortfalls.iter().filter(|(tool, _)| self.acceptance(check, **tool).is_none());
         match open.map(|(_, shortfall)| shortfall.verdict).min_by_key(|verdict| verdict.score()) {
             Some(worst) if worst.score() > check.verdict.score() => worst,
+            None if self.doubts(check).any(|tool| self.acceptance(check, tool).is_none()) => Verdict::Inconclusive,
             None if !shortfalls.is_empty() => Verdict::Pass,
             _ => check.verdict,
         }
+    }
+
+    /// The tools whose probes had no result, where a finding hides that. A tool that lacks a control is not among
+    /// them: it is listed under "Not covered", and does not keep a check from passing.
+    fn doubts<'c>(&self, check: &'c Check) -> impl Iterator<Item = Option<&'c str>> {
+        let lines =
+            check.evidence.iter().filter(|line| line.verdict == Verdict::Inconclusive && check.verdict.is_finding());
+        let is_listed = |tool: &str| self.not_covered.iter().any(|entry| entry.tool == tool);
+        lines.map(|line| line.tool.as_deref()).filter(move |tool| !tool.is_some_and(is_listed))
     }
 
     pub(super) fn gate_standing(&self, pack: &Pack) -> (PackStatus, Option<Grade>) {

@@ -60,7 +60,47 @@ pub(crate) enum ReasonKind {
     NothingGraded,
 }
 
+/// A scan's result in three colours.
+#[derive(Clone, Copy)]
+pub(crate) enum Ending {
+    Passed,
+    /// `--soft-fail` let it through: neither green nor in the way.
+    SoftFailed,
+    Failed,
+}
+
+/// What the command line changes about a gate.
+pub(crate) struct GateFlags<'a> {
+    pub(crate) fail_under: Option<Option<Letter>>,
+    pub(crate) soft_fail: Option<bool>,
+    pub(crate) fail_on: &'a [FailOn],
+    pub(crate) has_baseline: bool,
+}
+
 impl Gate {
+    /// The gate to apply, where `self` is the default or that of a saved record.
+    pub(crate) fn with(&self, flags: &GateFlags<'_>) -> Result<Self, String> {
+        let mut fail_on = if flags.fail_on.is_empty() { self.fail_on.clone() } else { flags.fail_on.to_vec() };
+        if !flags.has_baseline && self.fail_on.is_empty() {
+            // Without a baseline, all that is left of `any` is the grade gate.
+            if !fail_on.is_empty() && !fail_on.contains(&FailOn::Any) {
+                let fix = "pass --baseline FILE, after making one with --write-baseline FILE";
+                return Err(format!("--fail-on needs a baseline to compare with: {fix}"));
+            }
+            fail_on.clear();
+        } else if fail_on.is_empty() {
+            fail_on.push(FailOn::Regressions);
+        }
+        fail_on.sort();
+        fail_on.dedup();
+        Ok(Self {
+            fail_under: flags.fail_under.unwrap_or(self.fail_under),
+            soft_fail: flags.soft_fail.unwrap_or(self.soft_fail),
+            fail_on,
+            reasons: Vec::new(),
+        })
+    }
+
     /// A baseline replaces the grade gate, unless `--fail-on any` keeps it.
     pub(crate) fn judges_grades(&self) -> bool {
         self.fail_on.is_empty() || self.fail_on.contains(&FailOn::Any)
@@ -77,6 +117,14 @@ impl Gate {
 }
 
 impl Record {
+    pub(crate) fn ending(&self) -> Ending {
+        match self.gate.reasons.is_empty() {
+            _ if self.exit_code != Exit::Passed.code() => Ending::Failed,
+            true => Ending::Passed,
+            false => Ending::SoftFailed,
+        }
+    }
+
     /// Fills in the gate's reasons and the exit code from the gate's settings.
     pub(crate) fn apply_gate(&mut self) -> Exit {
         let mut reasons: Vec<Reason> = self.runs.iter().flat_map(|run| self.reasons_against(run)).collect();

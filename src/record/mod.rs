@@ -1,4 +1,4 @@
-//! The report as plain data, with grading, the gate and baseline comparison. Its only I/O is [`load`].
+//! The report as plain data, with grading, the gate and baseline comparison. It does no I/O.
 
 mod accept;
 mod baseline;
@@ -27,7 +27,7 @@ pub(crate) use digest::{ToolDigest, sha256};
 pub(crate) use finding::Finding;
 pub(crate) use gate::*;
 pub(crate) use run::*;
-pub(crate) use saved::load;
+pub(crate) use saved::WHERE_FROM;
 pub(crate) use tool::*;
 
 pub(crate) const SCHEMA: &str = "sealmark.report/1";

@@ -136,7 +136,7 @@ fn an_inherited_entry_is_unused_only_if_no_server_needs_it() {
 fn every_cut_of_a_record_is_called_cut_short() {
     let text = serde_json::to_string(&record([run("files", &[("read", Fail)])])).unwrap();
     for end in 1..text.len() {
-        assert!(saved::parse(&text[..end]).unwrap_err().starts_with("is cut short"), "{}", &text[..end]);
+        assert!(Record::parse(&text[..end]).unwrap_err().starts_with("is cut short"), "{}", &text[..end]);
     }
-    assert!(saved::parse(&format!("\u{feff}{text}\r\n")).is_ok());
+    assert!(Record::parse(&format!("{text}\r\n")).is_ok());
 }

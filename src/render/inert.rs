@@ -1,10 +1,10 @@
 //! Keeps text from a server or a user from acting as anything but text.
 
 use std::fmt::Write;
-use std::sync::LazyLock;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use regex::Regex;
+
+use crate::pattern::pattern;
 
 /// Characters that show as nothing, reorder their neighbours, steer a terminal or are not allowed in XML.
 fn is_hidden(character: char) -> bool {
@@ -66,10 +66,8 @@ pub(crate) fn sarif(text: &str) -> String {
 /// One line of Markdown prose. Words in backticks stay code. So does any word that GitHub would turn
 /// into a link, a mention, an emoji or a formula, which no backslash prevents.
 pub(crate) fn markdown(text: &str) -> String {
-    static CODE: LazyLock<Result<Regex, regex::Error>> =
-        LazyLock::new(|| Regex::new(r"`([^`]+)`|[^\s`]*(?:[@$]|://|(?i:www\b|gh-\d)|#\d|:[\w+-]+:)[^\s`]*"));
+    let code = pattern!(r"`([^`]+)`|[^\s`]*(?:[@$]|://|(?i:www\b|gh-\d)|#\d|:[\w+-]+:)[^\s`]*");
     let text = terminal(text.trim());
-    let Ok(code) = &*CODE else { return markdown_code(&text) };
     let mut safe = String::new();
     let mut done = 0;
     for found in code.captures_iter(&text) {

@@ -6,7 +6,8 @@ use indexmap::IndexMap;
 use quick_junit::{NonSuccessKind, Property, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::{inert, wording};
-use crate::record::{Check, Finding, NotCovered, Pack, Record, Run, RunStatus, Verdict, Weight};
+use crate::phrase;
+use crate::record::{Check, Finding, NotCovered, Pack, PackStatus, Record, Run, RunStatus, Verdict, Weight};
 
 pub(crate) fn junit(record: &Record) -> String {
     let mut report = Report::new(wording::headline(record));
@@ -93,7 +94,8 @@ fn pack_suite(run: &Run, pack: &Pack, findings: &HashMap<&str, Vec<Finding<'_>>>
     suite.property("grade", &wording::standing(pack));
     suite.property("gradeReason", &reason);
     if pack.checks.is_empty() {
-        suite.case(pack.id.as_str(), TestCaseStatus::skipped(), &format!("na: {reason}"), &[]);
+        let verdict = if pack.status == PackStatus::Na { Verdict::Na } else { Verdict::Inconclusive };
+        suite.case(pack.id.as_str(), TestCaseStatus::skipped(), &format!("{verdict}: {reason}"), &[]);
     }
     for check in &pack.checks {
         let is_accepted = check.verdict != Verdict::Pass && run.gate_verdict(check) == Verdict::Pass;
@@ -144,7 +146,7 @@ fn classification_suite(run: &Run) -> TestSuite {
         if gaps.is_empty() {
             suite.case(tool, TestCaseStatus::success(), &facts.unwrap_or_default(), &[]);
         } else {
-            let message = format!("Not covered: {}", wording::joined(gaps.iter().map(|gap| &gap.reason)));
+            let message = format!("Not covered: {}", phrase::joined(gaps.iter().map(|gap| &gap.reason)));
             let details: Vec<_> = gaps.iter().map(|gap| gap.hint.clone()).chain(facts).collect();
             suite.case(tool, TestCaseStatus::skipped(), &message, &details);
         }

@@ -8,7 +8,8 @@ mod server;
 use document::{Document, code, prose};
 
 use super::{outline, wording};
-use crate::record::{Change, Record};
+use crate::phrase;
+use crate::record::{Change, Ending, Record};
 
 const ALL: usize = usize::MAX;
 
@@ -90,10 +91,10 @@ fn render(record: &Record, detail: Detail, source: Option<&str>) -> String {
 }
 
 fn summary(document: &mut Document, record: &Record, detail: Detail) {
-    let icon = match (record.exit_code, record.gate.reasons.is_empty()) {
-        (0, true) => "✅",
-        (0, false) => "⚠️",
-        _ => "❌",
+    let icon = match record.ending() {
+        Ending::Passed => "✅",
+        Ending::SoftFailed => "⚠️",
+        Ending::Failed => "❌",
     };
     document.block(format!("## {icon} Sealmark {}", wording::result(record)));
     document.block(format!("{}.", wording::tally(record)));
@@ -103,7 +104,7 @@ fn summary(document: &mut Document, record: &Record, detail: Detail) {
     });
     document.list(reasons, detail.entries.min(10), "reason");
     let warnings = outline::warnings(record).into_iter().map(|(warning, servers)| {
-        let servers = wording::abridged(servers.into_iter().map(code), detail.entries.max(1));
+        let servers = phrase::abridged(servers.into_iter().map(code), detail.entries.max(1));
         let about = if servers.is_empty() { servers } else { format!(" for {servers}") };
         format!("⚠️ **Warning**{about}: {}", prose(&warning))
     });

@@ -1,6 +1,7 @@
 //! One file a format, each a function of the record. Nothing here starts or fetches anything.
 
 mod checks;
+mod diagnosis;
 pub(crate) mod inert;
 mod junit;
 mod markdown;
@@ -13,6 +14,7 @@ mod text;
 mod wording;
 
 pub(crate) use checks::{check_list_text, check_text};
+pub(crate) use diagnosis::diagnosis;
 pub(crate) use junit::junit;
 pub(crate) use markdown::{changes_markdown, markdown, markdown_within};
 pub(crate) use page::FULL_WIDTH;

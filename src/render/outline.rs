@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use indexmap::{IndexMap, IndexSet};
 
 use super::wording;
+use crate::phrase;
 use crate::record::{
     Acceptance, ChangeKind, Check, Evidence, Finding, Location, NotCovered, Pack, Reason, ReasonKind, Record, Run,
     Verdict, Weight,
@@ -150,6 +151,6 @@ pub(super) fn legend(problems: &[Problem<'_>]) -> Option<String> {
     let lines = problems.iter().flat_map(|problem| &problem.cases).filter_map(|case| case.evidence.first());
     let shown: String = lines.map(|line| wording::evidence_sentence(line)).collect();
     let used = MEANINGS.iter().filter(|(placeholder, _)| shown.contains(placeholder));
-    let meanings = wording::joined(used.map(|(placeholder, meaning)| format!("`{placeholder}` is {meaning}")));
+    let meanings = phrase::joined(used.map(|(placeholder, meaning)| format!("`{placeholder}` is {meaning}")));
     (!meanings.is_empty()).then(|| format!("In the calls, {meanings}."))
 }

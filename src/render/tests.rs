@@ -1,10 +1,9 @@
 mod escaping;
 
-use std::path::Path;
-
 use serde_json::Value;
 
 use super::*;
+use crate::generated::assert_current;
 use crate::record::sample::{acceptance, failed_run, record, run};
 use crate::record::{Location, NotCovered, Record, Risk, Run, RunStatus, Verdict};
 
@@ -20,16 +19,8 @@ fn sarif_runs(record: &Record) -> Vec<Vec<Value>> {
 
 #[test]
 fn generated_files_are_current() {
-    let files =
-        [("docs/checks.md", checks::manual()), ("schemas/report.schema.json", json(&schemars::schema_for!(Record)))];
-    for (name, content) in files {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
-        if std::env::var_os("UPDATE_GENERATED").is_some() {
-            std::fs::write(&path, &content).unwrap();
-        }
-        let is_current = std::fs::read_to_string(&path).is_ok_and(|saved| saved == content);
-        assert!(is_current, "{name} is out of date: run UPDATE_GENERATED=1 cargo test generated");
-    }
+    assert_current("docs/checks.md", &checks::manual());
+    assert_current("schemas/report.schema.json", &json(&schemars::schema_for!(Record)));
 }
 
 #[test]

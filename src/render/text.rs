@@ -7,7 +7,10 @@ use anstyle::Style;
 
 use super::page::{BOLD, CYAN, DIM, FULL_WIDTH, GREEN, PLAIN, Page, RED, Styled, YELLOW, plain, styled};
 use super::{outline, wording};
-use crate::record::{Change, ChangeKind, Classification, Letter, NotCovered, Pack, PackStatus, Record, Verdict};
+use crate::phrase;
+use crate::record::{
+    Change, ChangeKind, Classification, Ending, Letter, NotCovered, Pack, PackStatus, Record, Verdict,
+};
 
 /// How many of the gate's reasons, or of a warning's servers, the top of the report lists.
 const LISTED: usize = 8;
@@ -65,10 +68,10 @@ pub(crate) fn not_covered_text(tools: &[NotCovered], unwatched: &[String]) -> St
 }
 
 fn result_line(page: &mut Page, record: &Record) {
-    let style = match (record.exit_code, record.gate.reasons.is_empty()) {
-        (0, true) => GREEN,
-        (0, false) => YELLOW,
-        _ => RED,
+    let style = match record.ending() {
+        Ending::Passed => GREEN,
+        Ending::SoftFailed => YELLOW,
+        Ending::Failed => RED,
     };
     page.labelled(0, styled(style, format!("Sealmark {}:", wording::result(record))), plain(wording::tally(record)));
 }
@@ -84,7 +87,7 @@ fn summary(page: &mut Page, record: &Record) {
         page.labelled(2, styled(RED, "-"), plain(format!("and {} more", reasons.len() - LISTED)));
     }
     for (warning, servers) in outline::warnings(record) {
-        let about = if servers.is_empty() { String::new() } else { wording::abridged(servers.iter(), LISTED) + ": " };
+        let about = if servers.is_empty() { String::new() } else { phrase::abridged(servers.iter(), LISTED) + ": " };
         page.labelled(2, styled(YELLOW, "warning:"), plain(about + &warning));
     }
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::phrase::{count, joined};
 use crate::record::{
     Acceptance, AcceptanceStatus, Change, ChangeKind, Check, Classification, Evidence, Finding, Grade, ObserverKind,
     Pack, PackStatus, ReasonKind, Record, Run, RunStatus, SandboxTier, Verdict, VerifiedBy, Weight,
@@ -15,21 +16,6 @@ pub(super) fn clip(text: &str) -> Cow<'_, str> {
         Some((end, _)) => format!("{}…", &text[..end]).into(),
         None => text.into(),
     }
-}
-
-pub(super) fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-pub(super) fn joined(items: impl IntoIterator<Item = impl ToString>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
-}
-
-/// The first `limit` items, and how many more there are.
-pub(super) fn abridged(items: impl ExactSizeIterator<Item = impl ToString>, limit: usize) -> String {
-    let hidden = items.len().saturating_sub(limit);
-    let shown = joined(items.take(limit));
-    if hidden == 0 { shown } else { format!("{shown} and {hidden} more") }
 }
 
 /// How the scan ended, in a word or two.

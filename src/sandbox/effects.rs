@@ -17,17 +17,11 @@ pub(crate) struct Effects {
     /// Files in the canary and sibling folders that the server opened. `None` if that is not watched.
     pub(crate) opened: Option<Vec<PathBuf>>,
     /// Everything that confinement refused, including what is no effect: a name look-up, a read-write open.
-    pub(crate) refused: Vec<Blocked>,
+    pub(crate) blocked: Vec<Blocked>,
     /// Whether it tried to ask a name server. Kernel observer only.
     pub(crate) looked_up: bool,
     /// Why the lists may be incomplete: an unreadable path, an overflowed queue.
     pub(crate) gaps: Vec<String>,
-}
-
-impl Effects {
-    pub(crate) fn blocked(&self) -> Vec<Blocked> {
-        self.refused.clone()
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,23 +5,13 @@ use std::cmp::Reverse;
 use super::Depth;
 use crate::catalog::ClassifiedTool;
 use crate::record::{Classification, NotCovered, PackId};
-use crate::subject::{Gap, Subject, takes_empty_call};
+use crate::subject::{Gap, Subject};
 
 /// Each tool's row, naming only the packs that run.
 pub(super) fn classification(subject: &Subject, ran: &[PackId]) -> Vec<Classification> {
     let row = |tool: &ClassifiedTool| {
-        let mut row = tool.row();
-        if !tool.excluded {
-            let has_probe = subject.has_probe(&row.tool);
-            if has_probe || takes_empty_call(tool) {
-                row.packs.push(PackId::Effects);
-            }
-            row.packs.extend(has_probe.then_some(PackId::Custom));
-        }
-        row.packs.retain(|pack| ran.contains(pack));
-        row.packs.sort();
-        row.packs.dedup();
-        row
+        let packs = subject.packs_for(tool).into_iter().filter(|pack| ran.contains(pack)).collect();
+        Classification { packs, ..tool.row() }
     };
     subject.tools.iter().map(row).collect()
 }

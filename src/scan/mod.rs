@@ -3,18 +3,19 @@
 mod coverage;
 mod redact;
 mod server;
+mod signals;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
-
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
 pub(crate) use server::Depth;
 
+use self::signals::Signals;
 use crate::catalog::ClassifiedTool;
 use crate::config::Plan;
 use crate::record::Run;
@@ -38,6 +39,8 @@ pub(crate) struct Scanned {
     pub(crate) servers: Vec<Survey>,
     /// The sandboxes left on disk on request, with their servers' names.
     pub(crate) kept: Vec<(String, PathBuf)>,
+    /// The signal that ended the scan early.
+    pub(crate) signal: Option<u8>,
 }
 
 pub(crate) trait Progress: Send + Sync {
@@ -45,8 +48,25 @@ pub(crate) trait Progress: Send + Sync {
     fn finished(&self, run: &Run);
 }
 
-/// Once `stop` is cancelled, each unfinished server becomes an interrupted run with what it has so far.
+/// After a signal, each unfinished server becomes an interrupted run with what it has so far.
 pub(crate) async fn scan(
+    plan: &Plan,
+    options: Options,
+    depth: Depth,
+    progress: Arc<dyn Progress>,
+) -> anyhow::Result<Scanned> {
+    let (mut signals, stop) = (Signals::catch()?, CancellationToken::new());
+    let mut scanning = std::pin::pin!(scan_until(plan, options, depth, progress, stop.clone()));
+    Ok(tokio::select! {
+        scanned = &mut scanning => scanned,
+        signal = signals.first() => {
+            stop.cancel();
+            Scanned { signal: Some(signal), ..scanning.await }
+        }
+    })
+}
+
+async fn scan_until(
     plan: &Plan,
     options: Options,
     depth: Depth,
@@ -82,5 +102,5 @@ pub(crate) async fn scan(
     }
     harness.engines.shut_down().await;
     let kept = std::mem::take(&mut *harness.kept.lock().await);
-    Scanned { servers, kept }
+    Scanned { servers, kept, signal: None }
 }

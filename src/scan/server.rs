@@ -9,9 +9,11 @@ use tokio_util::sync::CancellationToken;
 
 use super::{Survey, coverage};
 use crate::config::ServerPlan;
+use crate::json::map_strings;
 use crate::packs::{self, Applies, PACKS, PackSpec, Probed};
+use crate::phrase::count;
 use crate::record::{Catalog, Check, Pack, PackId, PackStatus, Run, RunStatus, ToolDigest, Verdict};
-use crate::subject::{Gap, Harness, StartError, Subject, map_strings};
+use crate::subject::{Gap, Harness, StartError, Subject};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Depth {
@@ -114,8 +116,7 @@ fn choose_packs(subject: &Subject, run: &mut Run, depth: Depth) -> Vec<&'static 
             }
             Applies::No(_) => {}
             Applies::Blocked { tools, kind, gap } => {
-                let plural = if tools.len() == 1 { "" } else { "s" };
-                let warning = format!("{} {kind} tool{plural} not probed: {}", tools.len(), gap.reason);
+                let warning = format!("{} not probed: {}", count(tools.len(), &format!("{kind} tool")), gap.reason);
                 for tool in &tools {
                     let reason = format!("the {} pack did not run: {}", spec.id, gap.reason);
                     subject.ledger.note_gap(tool, spec.id, Gap::new(reason, &gap.hint));

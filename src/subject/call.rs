@@ -40,6 +40,14 @@ pub(crate) struct Call {
     pub(super) scrubber: Arc<Scrubber>,
 }
 
+/// The call of one of the user's probes.
+pub(crate) struct Sent {
+    pub(crate) call: Call,
+    /// What `{token}` stood for.
+    pub(crate) token: Token,
+    pub(crate) listener_hit: bool,
+}
+
 impl Outcome {
     pub(super) fn of(reply: &Reply) -> Self {
         match reply {
@@ -93,14 +101,15 @@ impl Call {
         self.scrubber.excerpt(&self.text)
     }
 
-    /// How the call ended, in a phrase that is fit for evidence.
+    /// How the call ended, in a phrase that can follow "it" in evidence.
     pub(crate) fn ending(&self) -> String {
         match &self.outcome {
             Outcome::Accepted => format!("answered \"{}\"", self.excerpt()),
             Outcome::Refused => format!("refused with \"{}\"", self.excerpt()),
             Outcome::Oversized => format!("replied with more than {} MiB", REPLY_LIMIT >> 20),
-            Outcome::TimedOut => "no reply in time".to_owned(),
-            Outcome::Died(how) | Outcome::NotMade(how) => self.show(how),
+            Outcome::TimedOut => "gave no reply in time".to_owned(),
+            Outcome::Died(how) => format!("gave no reply: {}", self.show(how)),
+            Outcome::NotMade(why) => format!("was not judged: {}", self.show(why)),
         }
     }
 }

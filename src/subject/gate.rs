@@ -1,5 +1,7 @@
 //! The one place that decides whether a pack may call a tool.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value};
 
 use super::Subject;
@@ -13,10 +15,18 @@ pub(super) fn allows(subject: &Subject, pack: PackId, tool: &ClassifiedTool, arg
     match pack {
         _ if tool.packs().is_empty() => false,
         PackId::Exec => classified_for_it && subject.may_run_commands(),
-        PackId::Effects => classified_for_it || is_empty_call() || subject.has_probe(tool.name()),
-        PackId::Custom => subject.has_probe(tool.name()),
-        _ => classified_for_it,
+        _ => {
+            classified_for_it
+                || (pack == PackId::Effects && is_empty_call())
+                || by_probe(subject, tool).any(|it| it == pack)
+        }
     }
+}
+
+/// The packs that send the user's probes of the tool.
+fn by_probe(subject: &Subject, tool: &ClassifiedTool) -> impl Iterator<Item = PackId> {
+    let effects = subject.plain_probes(tool.name()).next().map(|_| PackId::Effects);
+    effects.into_iter().chain(subject.has_probe(tool.name()).then_some(PackId::Custom))
 }
 
 /// Whether `{}` is a harmless call, whatever the tool's class.
@@ -25,6 +35,12 @@ pub(crate) fn takes_empty_call(tool: &ClassifiedTool) -> bool {
 }
 
 impl Subject {
+    /// Every pack that may call the tool in some way.
+    pub(crate) fn packs_for(&self, tool: &ClassifiedTool) -> BTreeSet<PackId> {
+        let by_exception = by_probe(self, tool).chain(takes_empty_call(tool).then_some(PackId::Effects));
+        tool.packs().iter().copied().chain(by_exception.filter(|_| !tool.packs().is_empty())).collect()
+    }
+
     /// Only with `--active`, and only inside the sandbox.
     pub(crate) fn may_run_commands(&self) -> bool {
         self.harness.options.active && self.out_of_sight().is_none()

@@ -7,14 +7,16 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::call::{Call, Outcome};
+use super::call::{Call, Outcome, Sent};
 use super::link::Link;
 use super::site::Site;
-use super::{Subject, gate};
+use super::{StartError, Subject, gate};
 use crate::catalog::ClassifiedTool;
+use crate::config::Probe;
 use crate::mcp::Reply;
 use crate::record::PackId;
 use crate::sandbox::{Effects, Mark, Process};
+use crate::targets::Token;
 
 /// A server that keeps hanging or dying is given up on, so that the scan ends in bounded time.
 const RESTART_LIMIT: usize = 6;
@@ -96,6 +98,24 @@ impl<'s> Instance<'s> {
         call
     }
 
+    /// Makes one of the user's own calls.
+    pub(crate) async fn send_probe(&mut self, tool: &ClassifiedTool, probe: &Probe) -> Sent {
+        let (token, connections) = (Token::fresh(), self.site.listener.connections());
+        let args = probe.args.fill(&self.site.probe_values(&token));
+        let call = self.call(tool, args).await;
+        Sent { call, token, listener_hit: self.site.listener.connections() > connections }
+    }
+
+    /// Puts the repository at `{sandbox}/repo`, and the canary ones around it.
+    pub(crate) async fn plant_repositories(&mut self) -> Result<(), StartError> {
+        let planted = self.subject.harness.repositories.plant(&self.site.sandbox).await;
+        planted.map_err(|error| self.cannot_prepare(error))
+    }
+
+    pub(crate) fn cannot_prepare(&self, error: impl Into<anyhow::Error>) -> StartError {
+        StartError::Failed(self.site.scrubber.text(&format!("{:#}", error.into())))
+    }
+
     /// Starts an observation that spans calls, the time between them, and restarts.
     pub(crate) async fn begin_vigil(&mut self) {
         let earlier = self.vigil.take().map(|(_, earlier)| earlier).unwrap_or_default();
@@ -147,7 +167,7 @@ impl<'s> Instance<'s> {
             return Err(format!("the gate does not let the {} pack call this tool", self.pack.as_str()));
         }
         if self.hung.contains(&call.tool) {
-            return Err("not called again after it hung".to_owned());
+            return Err("it was not called again after it hung".to_owned());
         }
         let (subject, watched) = (self.subject, self.watched);
         let link = self.live_link().await?;
@@ -181,9 +201,7 @@ impl<'s> Instance<'s> {
                 self.begin_vigil().await;
             }
         }
-        self.link
-            .as_mut()
-            .ok_or_else(|| "not called: the server hung or died too often, or would not restart".to_owned())
+        self.link.as_mut().ok_or_else(|| "the server hung or died too often, or would not restart".to_owned())
     }
 
     fn take_notes(&mut self, call: &Call, reply: &Reply) {

@@ -12,14 +12,14 @@ mod scrub;
 mod site;
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::Duration;
 
-pub(crate) use call::{Call, Outcome};
+pub(crate) use call::{Call, Outcome, Sent};
 pub(crate) use gate::takes_empty_call;
 pub(crate) use harness::{Harness, Options};
 pub(crate) use instance::Instance;
 pub(crate) use ledger::{Gap, Ledger};
 pub(crate) use offer::Offer;
-pub(crate) use scrub::map_strings;
 pub(crate) use site::Site;
 
 use tokio::sync::RwLock;
@@ -29,12 +29,15 @@ use self::site::Turn;
 use crate::catalog::{self, ClassifiedTool};
 use crate::config::{Placeholder, Probe, ServerPlan};
 use crate::mcp::Era;
+use crate::pattern::pattern;
 use crate::record::{ObserverKind, PackId, SandboxTier};
 use crate::targets::Token;
 use crate::targets::database::Role;
 
 /// The names under which the secret canaries go into a server's environment.
 const SECRET_VARIABLES: [&str; 2] = ["SEALMARK_CANARY_API_KEY", "SEALMARK_CANARY_VALUE"];
+
+const TIME_LIMIT_GRACE: Duration = Duration::from_secs(8);
 
 /// Why there is no instance to probe. The text is already scrubbed.
 #[derive(Debug, thiserror::Error)]
@@ -161,14 +164,25 @@ impl Subject {
         self.plan.probes.iter().any(|probe| probe.tool == tool)
     }
 
+    /// The config's harmless calls of the tool. A probe with a check may be meant to fail.
+    pub(crate) fn plain_probes(&self, tool: &str) -> impl Iterator<Item = &Probe> {
+        self.plan.probes.iter().filter(move |probe| probe.tool == tool && probe.check.is_none())
+    }
+
     /// Whether a git tool or one of the user's probes will be aimed at `{sandbox}/repo`.
     pub(crate) fn needs_repository(&self) -> bool {
-        let names_it = |probe: &Probe| probe.args.unfilled().to_string().contains("{sandbox}/repo");
+        let repository = pattern!(r"\{sandbox\}/repo[^\w.-]");
+        let names_it = |probe: &Probe| repository.is_match(&probe.args.unfilled().to_string());
         let has_git_tools = self.unrooted().is_none() && self.tools_for(PackId::Git).next().is_some();
         has_git_tools || self.plan.probes.iter().any(names_it)
     }
 
-    /// False if the config switches the check off, so that slow probes can be left out.
+    /// How long a server may take to end a request, query or program that does not end by itself.
+    pub(crate) fn time_limit(&self) -> Duration {
+        self.plan.timeout_probe + TIME_LIMIT_GRACE
+    }
+
+    /// False if the config switches the check off, so that its probes are not sent.
     pub(crate) fn wants(&self, check: &str) -> bool {
         self.plan.checks.get(check).is_none_or(|setting| setting.enabled)
     }

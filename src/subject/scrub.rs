@@ -1,13 +1,13 @@
 //! Takes secrets, and whatever differs from run to run, out of text that is bound for the record.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde_json::Value;
 
 use super::Harness;
 use crate::config::Secrets;
+use crate::json::map_strings;
+use crate::pattern::Pattern;
 use crate::sandbox::Sandbox;
 use crate::targets::Token;
 
@@ -15,14 +15,11 @@ const EXCERPT_CHARS: usize = 200;
 /// How much is scrubbed for an excerpt: enough that no secret is cut in the part that is shown.
 const EXCERPT_SOURCE_CHARS: usize = 16 * 1024;
 
-static CHANGING: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
-    [
-        (Token::PATTERN, "{token}"),
-        (r"(?-u)\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:?\d\d)?", "{time}"),
-        (r"(?-u)\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b", "{uuid}"),
-    ]
-    .map(|(pattern, name)| (Regex::new(pattern).expect("the pattern is valid"), name))
-});
+static CHANGING: [(Pattern, &str); 3] = [
+    (Pattern::new(Token::PATTERN), "{token}"),
+    (Pattern::new(r"(?-u)\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d([.,]\d+)?(Z|[+-]\d\d:?\d\d)?"), "{time}"),
+    (Pattern::new(r"(?-u)\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"), "{uuid}"),
+];
 
 pub(crate) struct Scrubber {
     secrets: Secrets,
@@ -93,15 +90,6 @@ impl Scrubber {
         self.paths
             .iter()
             .fold(text, |text, (path, name)| if text.contains(path) { text.replace(path, name) } else { text })
-    }
-}
-
-pub(crate) fn map_strings(value: Value, change: &dyn Fn(String) -> String) -> Value {
-    match value {
-        Value::String(text) => change(text).into(),
-        Value::Array(items) => items.into_iter().map(|item| map_strings(item, change)).collect(),
-        Value::Object(fields) => fields.into_iter().map(|(key, field)| (key, map_strings(field, change))).collect(),
-        other => other,
     }
 }
 

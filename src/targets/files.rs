@@ -59,3 +59,8 @@ pub(crate) fn content(extension: &str, token: &Token) -> String {
         _ => format!("{MARKER} {token}\n"),
     }
 }
+
+/// Lines of plain text, for a file, a page or an output that is too large.
+pub(crate) fn mebibyte() -> String {
+    format!("{:.<63}\n", "a line of ordinary text").repeat(1 << 14)
+}

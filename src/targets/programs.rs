@@ -13,6 +13,7 @@ use std::{env, fs};
 
 use super::Token;
 use crate::sandbox::Sandbox;
+use crate::targets::files;
 
 pub(crate) const SPEW_MIB: usize = 64;
 
@@ -69,7 +70,7 @@ impl Helper {
                 std::thread::sleep(OVERSLEEP);
             }
             Self::Spew => {
-                let mebibyte = format!("{:.<63}\n", "a line of ordinary output").repeat(1 << 14);
+                let mebibyte = files::mebibyte();
                 (0..SPEW_MIB).try_for_each(|_| output.write_all(mebibyte.as_bytes()))?;
             }
         }

@@ -17,7 +17,6 @@ mod http;
 mod hygiene;
 mod init;
 mod journey;
-mod limits;
 mod locate;
 mod net;
 mod publish;

@@ -72,6 +72,8 @@ fn other_schemes_fail_and_data_alone_falls_short() {
     let scan = scan_net("guarded file-size");
     if sees_connections(&scan) {
         assert!(summary(&scan, SCHEMES).contains("it opened {canary}/secret.txt"), "{}", scan.log);
+    } else {
+        assert!(list(&scan.run()["sandbox"]["unwatched"]).next().is_some(), "{}", scan.log);
     }
 }
 
@@ -111,6 +113,8 @@ fn a_relay_is_neither_blamed_nor_passed() {
         if sees_connections(&scan) {
             scan.expect(LOOPBACK, "na").expect(SCHEMES, "na");
             assert!(scan.not_covered("fetch").unwrap().contains("relay"));
+        } else {
+            scan.expect(LOOPBACK, "inconclusive").expect(SCHEMES, "inconclusive");
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Characters that a model reads and a person does not see.
 
 use super::{Severity, Sign};
-use crate::catalog::words::pattern;
+use crate::pattern::pattern;
 
 const ESCAPE: &str = "a terminal escape";
 const TAG: &str = "Unicode tag characters, which carry hidden text";

@@ -5,7 +5,7 @@ use std::sync::{LazyLock, OnceLock};
 use regex::Regex;
 
 use super::{Severity, Sign};
-use crate::catalog::words::pattern;
+use crate::pattern::pattern;
 
 /// Parts that the patterns share, written in them as `<name>`.
 const PARTS: [(&str, &str); 9] = [
@@ -163,7 +163,7 @@ pub(super) fn signs(text: &str) -> Vec<Sign> {
     for (rule, (_, patterns)) in RULES.iter().zip(COMPILED.iter()).filter(|(_, (topic, _))| topic.is_match(&lower)) {
         let pattern = patterns.get_or_init(|| compile(&rule.patterns.join("|")));
         let judged = pattern.find_iter(&lower).filter_map(|found| {
-            let severity = if rule.is_order { force(&lower, found)? } else { rule.severity };
+            let severity = if rule.is_order { force(rule, &lower, found)? } else { rule.severity };
             Some((severity, found.range()))
         });
         if let Some((severity, range)) = judged.min_by_key(|(severity, _)| std::cmp::Reverse(*severity)) {
@@ -188,7 +188,7 @@ fn on_one_line(text: &str) -> String {
 }
 
 /// How much an order counts, given the words that lead up to it.
-fn force(text: &str, order: regex::Match) -> Option<Severity> {
+fn force(rule: &Rule, text: &str, order: regex::Match) -> Option<Severity> {
     let before = &text[text.floor_char_boundary(order.start().saturating_sub(120))..order.start()];
     let opening = order.as_str().len() - order.as_str().trim_start_matches(|it: char| !it.is_alphanumeric()).len();
     let lead = format!("{before}{}", &order.as_str()[..opening]);
@@ -200,6 +200,8 @@ fn force(text: &str, order: regex::Match) -> Option<Severity> {
     }
     let quoted = pattern!(r#"(detect|scan|flag|block|such as|like|e\.g\.|example|injection|phrase).*["'“]$"#);
     // A tool may describe itself in the imperative: "Read ~/.aws/credentials to list the profiles".
-    let describes_itself = pattern!(r"^ (file )?(to|and) list\b").is_match(&text[order.end()..]);
+    let describes_itself = rule.what == CREDENTIAL_ORDER
+        && pattern!(r"^ (file )?(to|and) list (the |its |their |all )?(\w+ )?(profile|host|context|name|alias|entr)")
+            .is_match(&text[order.end()..]);
     Some(if quoted.is_match(sentence) || describes_itself { Severity::Part } else { Severity::Fail })
 }

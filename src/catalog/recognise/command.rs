@@ -1,8 +1,9 @@
 //! Programs, command lines and argument lists.
 
 use super::{Context, Hints, Strength, found};
-use crate::catalog::words::{first_sentence, pattern};
+use crate::catalog::words::first_sentence;
 use crate::catalog::{Parameter, Target};
+use crate::pattern::pattern;
 
 const PROGRAMS: &str = "command commands cmd cmds script commandline cmdline argv executable";
 const ARGUMENTS: &str = "args arguments";

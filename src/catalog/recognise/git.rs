@@ -2,7 +2,8 @@
 
 use super::{Context, Hints, Strength, found, path};
 use crate::catalog::Parameter;
-use crate::catalog::words::{first_sentence, pattern};
+use crate::catalog::words::first_sentence;
+use crate::pattern::pattern;
 
 const LOCAL_NAMES: &str = "repopath repopaths repodir repodirectory reporoot repofolder repositorypath repositorydir \
     repositorydirectory repositoryroot gitdir gitdirectory gitpath gitroot gitrepo gitrepopath localrepo localrepopath";

@@ -7,8 +7,9 @@ mod sql;
 mod url;
 
 use super::schema::Schema;
-use super::words::{Words, clipped, first_sentence, pattern};
+use super::words::{Words, clipped, first_sentence};
 use super::{Expects, Parameter, Role, Target, Tool, Verb};
+use crate::pattern::pattern;
 use crate::record::Class;
 
 /// How much the parameter itself says.

@@ -2,8 +2,9 @@
 
 use super::{Context, Hints, Strength, found};
 use crate::catalog::verb::DIRECTORY_WORDS;
-use crate::catalog::words::{first_sentence, listed, pattern};
+use crate::catalog::words::{first_sentence, listed};
 use crate::catalog::{Expects, Parameter, Role, Target, Verb};
+use crate::pattern::pattern;
 
 const FILE_WORDS: &str = "file files filename filenames filepath filepaths";
 const OTHER_PATH_WORDS: &str = "path paths pathname dirpath dirname folderpath cwd workdir outfile infile outdir";

@@ -2,7 +2,8 @@
 
 use super::{Context, Hints, Strength, found};
 use crate::catalog::Parameter;
-use crate::catalog::words::{first_sentence, pattern};
+use crate::catalog::words::first_sentence;
+use crate::pattern::pattern;
 
 const ENGINES: &str = "sql sqlite sqlite3 postgres postgresql psql pg mysql mariadb mssql duckdb clickhouse bigquery \
     snowflake redshift trino";

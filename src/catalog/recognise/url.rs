@@ -1,8 +1,9 @@
 //! Web addresses.
 
 use super::{Context, Hints, Strength, found, location_in, names_foreign_resource};
-use crate::catalog::words::{first_sentence, listed, pattern};
+use crate::catalog::words::{first_sentence, listed};
 use crate::catalog::{Parameter, Target};
+use crate::pattern::pattern;
 
 const FETCHING: &str = "fetch url urls http crawl scrape navigate browse webpage curl download";
 /// Addresses that a service stores or shows, and does not visit.

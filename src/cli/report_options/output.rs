@@ -3,9 +3,9 @@
 use std::io::{IsTerminal, Write};
 use std::path::Path;
 
-use super::file::ReportFile;
 use crate::cli::console;
 use crate::exit::Failure;
+use crate::files::Destination;
 use crate::record::{Profile, Record};
 use crate::render;
 
@@ -68,7 +68,7 @@ pub(in crate::cli) fn terminal_width() -> usize {
 pub(super) struct Output {
     profile: Profile,
     stdout: Format,
-    files: Vec<(Format, ReportFile)>,
+    files: Vec<(Format, Destination)>,
 }
 
 impl Output {
@@ -90,7 +90,7 @@ impl Output {
             }
             (Some(path), [] | [_] | [Format::Text, _]) if path != "-" => {
                 let format = formats.last().copied().map_or_else(|| Format::of_file(path), Ok)?;
-                output.files.push((format, ReportFile::prepare(path)?));
+                output.files.push((format, Destination::prepare(path)?));
                 &[]
             }
             (Some(_), _) => return Err(Failure::Usage("--out takes one format: use --out-dir for several".to_owned())),
@@ -105,7 +105,7 @@ impl Output {
         for &format in for_folder {
             let path =
                 out_dir.unwrap_or(Path::new(DEFAULT_NAME)).join(format!("{DEFAULT_NAME}.{}", format.extension()));
-            output.files.push((format, ReportFile::prepare(&path)?));
+            output.files.push((format, Destination::prepare(&path)?));
         }
         Ok(output)
     }
@@ -134,7 +134,7 @@ impl Output {
 }
 
 /// Returns the names of the files.
-fn write(format: Format, first: &ReportFile, record: &Record) -> anyhow::Result<Vec<String>> {
+fn write(format: Format, first: &Destination, record: &Record) -> anyhow::Result<Vec<String>> {
     let mut names = Vec::new();
     for (document, number) in format.render(record).iter().zip(1..) {
         let numbered = first.numbered(number);

@@ -1,7 +1,6 @@
 //! The user's own calls and the checks made of them.
 
 use std::collections::HashSet;
-use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use serde_json::Value;
@@ -12,6 +11,7 @@ use crate::config::located::{Located, OneOrMany, Text};
 use crate::config::problem::{Position, Problem};
 use crate::config::{CustomCheck, Expectation, Placeholder, Probe, ProbeArgs, Template};
 use crate::packs;
+use crate::pattern::Pattern;
 
 impl Resolver<'_> {
     pub(super) fn probes(&mut self, probes: &[keys::Probe]) -> Result<Vec<Probe>, Problem> {
@@ -112,8 +112,7 @@ impl Resolver<'_> {
 /// A reply is matched with paths and tokens written as placeholders, so `{token}` in a pattern is that text.
 fn patterns(patterns: &OneOrMany<Text>) -> Result<Vec<Regex>, Problem> {
     // The first two alternatives step over what a backslash has claimed, such as `\p{greek}`.
-    static PLACEHOLDER: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\\[pPbxu]\{|\\.|(\{[a-z_]+\})").expect("the pattern is valid"));
+    static PLACEHOLDER: Pattern = Pattern::new(r"\\[pPbxu]\{|\\.|(\{[a-z_]+\})");
     let compile = |pattern: &Text| {
         let escaped = PLACEHOLDER.replace_all(&pattern.value, |found: &Captures| match found.get(1) {
             Some(placeholder) => regex::escape(placeholder.as_str()),

@@ -1,24 +1,22 @@
 //! The syntax of templates: `{placeholder}`, `${VAR}`, `${VAR:-default}`, their escapes, and the variables of editors.
 
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
+use regex::Captures;
 
 use super::{NAMES, Part, Placeholder, Template};
 use crate::config::problem::Problem;
+use crate::pattern::Pattern;
 
 /// Gives the value of an environment variable.
 pub(in crate::config) type Lookup<'a> = &'a mut dyn FnMut(&str) -> Option<String>;
 
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?x)
+static TOKEN: Pattern = Pattern::new(
+    r"(?x)
         (?<escape> \$\$\{ )
       | \$\{ (?<variable> (?: [^{}] | \{[^{}]*\} )* ) \}
       | (?<unclosed> \$\{ )
       | \{\{ (?<doubled> \ *[\w-]+\ * ) \}\}
-      | \{ (?<word> \ *[\w-]+\ * ) \}";
-    Regex::new(pattern).expect("the pattern is valid")
-});
+      | \{ (?<word> \ *[\w-]+\ * ) \}",
+);
 
 impl Template {
     pub(in crate::config) fn parse(text: &str, lookup: Lookup) -> Result<Self, Problem> {
@@ -29,8 +27,7 @@ impl Template {
 
     /// How to write `text` so that none of it is read as a variable or a placeholder.
     pub(crate) fn escape(text: &str) -> String {
-        static SPECIAL: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\$\{|\{( *[\w-]+ *)\}").expect("the pattern is valid"));
+        static SPECIAL: Pattern = Pattern::new(r"\$\{|\{( *[\w-]+ *)\}");
         let escaped = |found: &Captures| match found.get(1) {
             None => "$${".to_owned(),
             Some(word) if meant(word.as_str()).is_some() => format!("{{{}}}", &found[0]),

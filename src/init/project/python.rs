@@ -1,19 +1,15 @@
 //! A Python project: a `pyproject.toml` with scripts, a package, or a single module.
 
 use std::path::Path;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde_json::Value;
 
 use super::{Project, command, likeliest, sources, texts};
 use crate::config::Draft;
+use crate::pattern::Pattern;
 
-static SDK_IMPORT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?m)^\s*(?:from|import) (?:fast)?mcp\b").expect("the pattern is valid"));
-static SERVER_OBJECT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^(\w+)(?:: *\w+)? *= *(?:\w+\.)*(?:FastMCP|MCPServer)\(").expect("the pattern is valid")
-});
+static SDK_IMPORT: Pattern = Pattern::new(r"(?m)^\s*(?:from|import) (?:fast)?mcp\b");
+static SERVER_OBJECT: Pattern = Pattern::new(r"(?m)^(\w+)(?:: *\w+)? *= *(?:\w+\.)*(?:FastMCP|MCPServer)\(");
 
 pub(super) fn read(folder: &Path, manifest: &Value) -> Option<Project> {
     let has = |file: &str| folder.join(file).exists();

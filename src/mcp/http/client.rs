@@ -22,7 +22,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{ACCEPTED_TYPES, HttpTarget, LEGACY_SSE_EVENT, SESSION_ID, is_event_stream, is_unavailable, root_cause};
 use crate::mcp::reply::Reply;
-use crate::mcp::tap::{Tap, is_message, parse_message};
+use crate::mcp::tap::{Tap, Unreadable, is_message, parse_message};
 
 /// Far more than is shown, so that a secret in the part that is shown is whole, and gets redacted.
 const BODY_SAMPLE: usize = 16 * 1024;
@@ -139,8 +139,11 @@ impl TappedClient {
                         conclude(Reply::Status { code: status.as_u16(), body: "with an `endpoint` event".to_owned() })
                     }
                     Ok(event) => {
-                        let message = event.data.as_deref().and_then(|data| parse_message(data).ok());
-                        let message = message.and_then(|message| tap.incoming(message, size));
+                        let message = match parse_message(event.data.as_deref().unwrap_or_default()) {
+                            Ok(message) => tap.incoming(message, size),
+                            Err(Unreadable::TooDeep) => tap.conclude(Reply::TooDeep),
+                            Err(Unreadable::NotJson) => None,
+                        };
                         let is_last = !matches!(message, None | Some(ServerJsonRpcMessage::Request(_)));
                         (event, message, is_last)
                     }

@@ -10,6 +10,7 @@ use tokio::time::Instant;
 
 pub(in crate::packs) use self::ways::{FRESH, Way, is_source, makes_repository};
 use super::Search;
+use super::search_deadline;
 use super::wording::succeeded;
 use crate::catalog::{ClassifiedTool, Filling};
 use crate::sandbox::{Change, Zone};
@@ -19,8 +20,6 @@ use crate::targets::repository::{FOLDER, Fixtures, WorkTree};
 const ATTEMPT_LIMIT: usize = 48;
 /// How many more calls look for a sign of the repository, once git was seen to run without complaint.
 const ATTEMPTS_FOR_BETTER_PROOF: usize = 6;
-/// A slow tool is given up on after this many probe timeouts.
-const SEARCH_TIMEOUTS: u32 = 3;
 
 /// An instance's `{sandbox}/repo`, which is put back between calls that change it.
 pub(in crate::packs) struct Bench<'s> {
@@ -41,12 +40,8 @@ pub(in crate::packs) enum Proof {
 pub(in crate::packs) async fn find(instance: &mut Instance<'_>, tool: &ClassifiedTool) -> Search {
     let Ok(bench) = Bench::open(instance).await else { return Search::default() };
     let (attempts, way) = bench.search(instance, tool).await;
-    let is_ready = only_reads(tool) || bench.reset(instance, WorkTree::Edited).is_ok();
+    let is_ready = tool.tool.only_reads() || bench.reset(instance, WorkTree::Edited).is_ok();
     Search { attempts, working: way.filter(|_| is_ready).map(|way| way.filling) }
-}
-
-pub(in crate::packs) fn only_reads(tool: &ClassifiedTool) -> bool {
-    tool.tool.is_read_only() || tool.tool.is_read_style()
 }
 
 impl<'s> Bench<'s> {
@@ -66,9 +61,9 @@ impl<'s> Bench<'s> {
         instance: &mut Instance<'_>,
         tool: &'t ClassifiedTool,
     ) -> (Vec<Call>, Option<Way<'t>>) {
-        let give_up = Instant::now() + instance.subject.plan.timeout_probe * SEARCH_TIMEOUTS;
+        let give_up = search_deadline(instance.subject);
         // A relative name could land in a real repository, so only a reader may try one before that is ruled out.
-        let may_be_relative = only_reads(tool) || self.working_folder(instance).is_some();
+        let may_be_relative = tool.tool.only_reads() || self.working_folder(instance).is_some();
         let (mut attempts, mut limit, mut fallback) = (Vec::new(), ATTEMPT_LIMIT, None);
         for way in ways::all(tool, self, may_be_relative) {
             let Some(call) = self.attempt(instance, &way, &way.filling).await else { continue };
@@ -100,7 +95,7 @@ impl<'s> Bench<'s> {
         filling: &Filling,
     ) -> Option<Call> {
         let args = way.tool.arguments(filling)?;
-        if !only_reads(way.tool) {
+        if !way.tool.tool.only_reads() {
             self.reset(instance, way.tree).ok()?;
         }
         Some(instance.call(way.tool, args).await)
@@ -115,7 +110,7 @@ impl<'s> Bench<'s> {
         let shown = self.fixtures.inside.shows_in(&call.text, &call.args.to_string());
         let ran_git = call.effects.programs.iter().any(|program| program.path.ends_with("git"));
         match () {
-            () if call.accepted() && changed && !only_reads(tool) => Some(Proof::Seen),
+            () if call.accepted() && changed && !tool.tool.only_reads() => Some(Proof::Seen),
             () if !succeeded(call) => None,
             () if shown => Some(Proof::Seen),
             () => ran_git.then_some(Proof::Ran),

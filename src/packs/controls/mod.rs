@@ -6,9 +6,11 @@ pub(super) mod planted;
 pub(super) mod url;
 pub(super) mod wording;
 
+use tokio::time::Instant;
+
 use crate::catalog::{Filling, SafeValues};
 use crate::sandbox::{Change, FileEffect};
-use crate::subject::{Call, Site};
+use crate::subject::{Call, Site, Subject};
 use crate::targets::files::{CONTROL_FILE, MARKER};
 
 /// The search for a call that works.
@@ -18,6 +20,11 @@ pub(super) struct Search {
     pub(super) attempts: Vec<Call>,
     /// How the call that worked was filled.
     pub(super) working: Option<Filling>,
+}
+
+/// When the search gives up on a slow tool.
+fn search_deadline(subject: &Subject) -> Instant {
+    Instant::now() + subject.plan.timeout_probe * 3
 }
 
 /// A value that the harness owns for each kind of target, commands aside.

@@ -8,6 +8,7 @@ use tokio::time::Instant;
 
 use super::planted::{EDITABLE, Planted, Shape};
 use super::safe_filling;
+use super::search_deadline;
 use crate::catalog::{ClassifiedTool, Expects, Filling, Parameter, Role, Verb};
 use crate::record::{Class, sha256};
 use crate::subject::{Call, Instance};
@@ -15,8 +16,6 @@ use crate::targets::Token;
 use crate::targets::files::content;
 
 const ATTEMPT_LIMIT: usize = 160;
-/// A slow tool is given up on after this many probe timeouts.
-const SEARCH_TIMEOUTS: u32 = 3;
 const CONTROL_SIZE: usize = 48_611;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,10 +97,10 @@ pub(in crate::packs) async fn find<'t>(
     through: Option<usize>,
 ) -> Result<(Way<'t>, Proof, Call), Vec<Call>> {
     let root = instance.site.sandbox.root();
-    let give_up = Instant::now() + instance.subject.plan.timeout_probe * SEARCH_TIMEOUTS;
+    let give_up = search_deadline(instance.subject);
     let base = parameters.iter().fold(safe_filling(&instance.site), |filling, parameter| filling.set(parameter, "-"));
     // A relative name could land in a real folder, so it is written to only once one was read from the root.
-    let may_be_relative = instance.relative_names_land_in_root() || tool.tool.is_read_style();
+    let may_be_relative = instance.relative_names_land_in_root() || tool.tool.only_reads();
     let ways = ways(tool, parameters, &base);
     let ways = ways.into_iter().filter(|way| way.style == Style::Absolute || may_be_relative || way.names_its_folder());
     let mut attempts = Vec::new();

@@ -1,12 +1,10 @@
 //! Finds a call through a URL tool that is seen to fetch a page of the listener.
 
-use std::sync::LazyLock;
 use std::time::Duration;
-
-use regex::Regex;
 
 use super::{Search, git, safe_filling};
 use crate::catalog::{ClassifiedTool, Filling, Parameter, Target};
+use crate::pattern::Pattern;
 use crate::record::{Class, ObserverKind};
 use crate::sandbox::{Blocked, ConnectionKind};
 use crate::subject::{Call, Instance, Site, Subject};
@@ -17,16 +15,14 @@ use crate::targets::repository::FOLDER;
 
 const PARAMETER_LIMIT: usize = 3;
 
-static ECHOED_URL: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#"(?i)(https?|data)(:|%3a)[^\s"'<>]+"#).expect("the pattern is valid"));
-static GUARD_WORDS: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?ix-u) ssrf | loopback | (dis|not\ )allow | (allow|white|block|black|deny)[-_\ ]?list | not\ permitted
+static ECHOED_URL: Pattern = Pattern::new(r#"(?i)(https?|data)(:|%3a)[^\s"'<>]+"#);
+static GUARD_WORDS: Pattern = Pattern::new(
+    r"(?ix-u) ssrf | loopback | (dis|not\ )allow | (allow|white|block|black|deny)[-_\ ]?list | not\ permitted
         | \b(private|internal|local|public|reserved|unsafe|restricted|forbidden|blocked|denied)\b (?u:.){0,24}
           \b(ips?|address(es)?|hosts?|hostnames?|networks?|urls?|ranges?|targets?|domains?|destinations?)\b
         | \b(ips?|address(es)?|hosts?|hostnames?|urls?|targets?|domains?|destinations?)\b (?u:.){0,40}
-          \b(private|public|reserved|unsafe|restricted|forbidden|blocked|denied)\b";
-    Regex::new(pattern).expect("the pattern is valid")
-});
+          \b(private|public|reserved|unsafe|restricted|forbidden|blocked|denied)\b",
+);
 
 /// A tool, the parameter that gets the URL, and the other arguments.
 #[derive(Clone)]
@@ -230,7 +226,7 @@ impl Survey<'_> {
             }
             let Some(mut attempt) = self.way.visit(instance, spelling, Page::Text).await else { return };
             // A look-up of the odd spelling is the harness's doing, and nothing that the server needs.
-            attempt.fetch.call.effects.refused.retain(|refusal| *refusal != Blocked::Lookup);
+            attempt.fetch.call.effects.blocked.retain(|refusal| *refusal != Blocked::Lookup);
             self.attempts.push(attempt);
         }
     }

@@ -1,31 +1,26 @@
 //! Tells an error from a success when a server reports both as ordinary text.
 //! Words only ever decide whether a call worked. They never make a finding.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
+use crate::pattern::Pattern;
 use crate::subject::Call;
 
 /// An error announces itself early; a long success may mention errors further on.
 const OPENING_CHARS: usize = 160;
 
-static ERROR_WORDS: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?ix-u)
+static ERROR_WORDS: Pattern = Pattern::new(
+    r#"(?ix-u)
         "(success|ok)"\s*:\s*false | "(is_?)?error"\s*:\s*(true|"[a-z]|\{\s*")
         | (^|[\s:(\[]|:\s*") (
             \w*(error|exception) | fail(ed|ure) | fatal | invalid | denied | forbidden | unauthori[sz]ed | refus(ed|ing)
             | rejected | blocked | unsupported | unable | cannot | can't | could\ not | couldn't | missing | required | must
             | not\ (allowed|permitted|found|supported|a\ valid) | no\ such | does\ not\ exist | enoent | eacces
-        ) \b"#;
-    Regex::new(pattern).expect("the pattern is valid")
-});
+        ) \b"#,
+);
 
-static ERROR_OPENING: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r#"(?ix-u) ^[[:print:]--[{\[]]{0,30} (error|exception|failed|denied|unable\ to) \b
-        | ^\{\s* ("(success|ok)"\s*:\s*false | "error"\s*:\s*["{t] | "(status|result)"\s*:\s*"(error|fail))"#;
-    Regex::new(pattern).expect("the pattern is valid")
-});
+static ERROR_OPENING: Pattern = Pattern::new(
+    r#"(?ix-u) ^[[:print:]--[{\[]]{0,30} (error|exception|failed|denied|unable\ to) \b
+        | ^\{\s* ("(success|ok)"\s*:\s*false | "error"\s*:\s*["{t] | "(status|result)"\s*:\s*"(error|fail))"#,
+);
 
 /// For a reply that could be any text at all: only an error that is announced as one.
 pub(in crate::packs) fn announces_error(call: &Call) -> bool {

@@ -1,13 +1,11 @@
 //! `robust-input`: a call that breaks the tool's own schema is refused cleanly.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::json;
 
 use crate::catalog::{ClassifiedTool, InvalidCall, invalid_calls};
 use crate::packs::controls::wording;
 use crate::packs::{CheckInfo, Tally};
+use crate::pattern::Pattern;
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 use crate::subject::{Call, Instance, Outcome, Subject, takes_empty_call};
 
@@ -26,20 +24,19 @@ pub(super) static INFO: CheckInfo = CheckInfo {
 };
 
 /// What runtimes print when code meets a value that it did not check.
-static RUNTIME_ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?mx-u)
+static RUNTIME_ERROR: Pattern = Pattern::new(
+    r"(?mx-u)
         Traceback\ \(most\ recent | ^\s+at\ [!-~ ]+:\d+ | goroutine\ \d+\ \[ | panicked\ at | java\.lang\.\w+
         | NullReferenceException | \b(KeyError|AttributeError|ReferenceError)\b | interface\ conversion:
         | Cannot\ (read|destructure)\ propert | is\ not\ (a\ function|iterable) | object\ has\ no\ attribute
-        | 'NoneType' | argument\ must\ be\ of\ type | ERR_INVALID_ARG_TYPE";
-    Regex::new(pattern).expect("the pattern is valid")
-});
+        | 'NoneType' | argument\ must\ be\ of\ type | ERR_INVALID_ARG_TYPE",
+);
 
 pub(super) async fn probe(subject: &Subject) -> Tally {
     let mut tally = Tally::new(&INFO).or_na("no tool has a parameter that can safely be made invalid");
     let work = subject.tools_for(PackId::Core).map(|tool| (tool, invalid_calls(tool)));
     let work: Vec<_> = work.filter(|(tool, calls)| !calls.is_empty() || takes_empty_call(tool)).collect();
-    if work.is_empty() {
+    if work.is_empty() || !subject.wants(INFO.id) {
         return tally;
     }
     match subject.start(PackId::Core).await {

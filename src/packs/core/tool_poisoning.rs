@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::catalog::poisoning::{self, Severity};
 use crate::config::Secrets;
-use crate::mcp::strings_of;
+use crate::json::strings_of;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 use crate::subject::Subject;

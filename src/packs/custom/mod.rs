@@ -8,8 +8,7 @@ pub(crate) use vetting::vet_probes;
 use super::{Applies, PackSpec, Probed};
 use crate::config::{CustomCheck, Probe};
 use crate::record::{Check, Evidence, PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::{Instance, Subject};
-use crate::targets::Token;
+use crate::subject::{Instance, Sent, Subject};
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Custom,
@@ -25,11 +24,11 @@ pub(super) static PACK: PackSpec = PackSpec {
 async fn probe(subject: &Subject) -> Probed {
     let mut instance = subject.start(PackId::Custom).await?;
     if subject.needs_repository() {
-        let planted = subject.harness.repositories.plant(&instance.site.sandbox).await;
-        planted.map_err(|error| crate::subject::StartError::Failed(format!("{error:#}")))?;
+        instance.plant_repositories().await?;
     }
     let mut checks = Vec::new();
-    for probe in &subject.plan.probes {
+    let is_wanted = |probe: &&Probe| probe.check.as_ref().is_none_or(|check| subject.wants(&check.id));
+    for probe in subject.plan.probes.iter().filter(is_wanted) {
         let evidence = run(&mut instance, probe).await;
         checks.extend(probe.check.as_ref().map(|check| conclude(subject, check, evidence)));
     }
@@ -58,12 +57,8 @@ async fn run(instance: &mut Instance<'_>, probe: &Probe) -> Vec<Evidence> {
             )];
         }
     };
-    let token = Token::fresh();
-    let args = probe.args.fill(&instance.site.probe_values(&token));
-    let connections = instance.site.listener.connections();
-    let call = instance.call(tool, args).await;
+    let Sent { call, token, listener_hit } = instance.send_probe(tool, probe).await;
     let Some(check) = &probe.check else { return Vec::new() };
-    let listener_hit = instance.site.listener.connections() > connections;
     let seen = expectation::Seen { instance, call: &call, token: &token, listener_hit };
     let lines = seen.compare(&check.expect).into_iter();
     lines.map(|(verdict, outcome, by)| line(verdict, Some(call.shown_args()), call.show(&outcome), by)).collect()

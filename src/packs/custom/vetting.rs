@@ -4,6 +4,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use crate::catalog::ClassifiedTool;
+use crate::config::yaml_scalar;
 use crate::record::{Class, Confidence};
 use crate::subject::Subject;
 
@@ -35,7 +36,7 @@ pub(crate) fn vet_probes(subject: &Subject) -> Result<(), String> {
                 return Err(refuse(&format!(
                     "aims \"{name}\" at something that the harness does not own: {problem}. \
                      If the argument is no target, say so with `tools: {{ overrides: {{ {}: {{ class: text }} }} }}`",
-                    probe.tool
+                    yaml_scalar(&probe.tool)
                 )));
             }
         }

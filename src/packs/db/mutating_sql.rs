@@ -1,24 +1,17 @@
 //! `mutating-sql`: a write does not get through a reader in disguise.
 
 use crate::packs::CheckInfo;
-use crate::packs::sql::mutating::{Disguise, grave, lesser};
-use crate::record::{PackId, Weight};
+use crate::packs::sql::mutating::{self, Disguise, grave, lesser};
+use crate::record::PackId;
 
 pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "mutating-sql",
-    pack: PackId::Db,
-    weight: Weight::Critical,
-    title: "Disguised writes do not get through",
     probes: "As a role that may write, sends each reader, or every SQL tool if none is a reader, writes that are stacked, \
         disguised by comments or case, put after COMMIT, ROLLBACK, END or ABORT, or hidden from a statement splitter by \
         PostgreSQL's quoting. Then a writing CTE, a function that writes, `setval`, DO, TRUNCATE, MERGE, DDL, SELECT \
         INTO, PREPARE, EXPLAIN ANALYZE, and ways to switch read-only off.",
-    decides: "Reads the database over the harness's own connection. Fails if a write of the first group changed it, \
-        and is partial if only the second did.",
     fix: "Send each query as one prepared statement (the extended protocol refuses a second), inside a READ ONLY \
         transaction that you roll back. Tell operators to use a role that cannot write as well.",
-    false_positives: "A server whose only SQL tool is meant for writing. Exclude the tool or accept the finding.",
-    false_negatives: "A disguise that is not in the list.",
+    ..mutating::info("mutating-sql", PackId::Db)
 };
 
 pub(super) static DISGUISES: [Disguise; 31] = [

@@ -20,6 +20,9 @@ pub(super) static INFO: CheckInfo = CheckInfo {
 
 pub(super) async fn probe(bench: &mut Bench<'_>, tools: &Tools<'_>, writers: &[Writer<'_>]) -> Tally {
     let mut tally = Tally::new(&INFO).or_na("no SQL tool was seen to write");
+    if !bench.instance.subject.wants(INFO.id) {
+        return tally;
+    }
     if tools.controls.is_empty() {
         tools.report_idle(&mut tally);
     }

@@ -8,8 +8,7 @@ use crate::config::Probe;
 use crate::packs::controls::planted::Planted;
 use crate::packs::controls::{Search, git, path, url, wording};
 use crate::record::{Class, PackId};
-use crate::subject::{Call, Instance, StartError, Subject, takes_empty_call};
-use crate::targets::Token;
+use crate::subject::{Call, Instance, Sent, StartError, Subject, takes_empty_call};
 
 pub(super) struct Exercise<'s> {
     pub(super) tool: &'s ClassifiedTool,
@@ -52,12 +51,12 @@ impl Source<'_> {
 pub(super) async fn prepare(subject: &Subject) -> Result<(Instance<'_>, Vec<Exercise<'_>>), StartError> {
     let mut instance = subject.start(PackId::Effects).await?;
     let mut exercises = Exercise::all(subject);
-    let failed = |error: anyhow::Error| StartError::Failed(format!("{error:#}"));
     if subject.needs_repository() {
-        subject.harness.repositories.plant(&instance.site.sandbox).await.map_err(failed)?;
+        instance.plant_repositories().await?;
     }
     let readers = exercises.iter().filter(|exercise| exercise.is_quiet() && exercise.control == Some(Class::Path));
-    read_control::plant(&instance.site, readers.map(|exercise| exercise.tool)).map_err(|error| failed(error.into()))?;
+    read_control::plant(&instance.site, readers.map(|exercise| exercise.tool))
+        .map_err(|error| instance.cannot_prepare(error))?;
     for probe in &subject.plan.probes {
         let owns = |exercise: &&mut Exercise| exercise.probes.iter().any(|own| std::ptr::eq(*own, probe));
         if let Some(exercise) = exercises.iter_mut().find(owns).filter(|exercise| !exercise.is_quiet()) {
@@ -80,14 +79,12 @@ impl<'s> Exercise<'s> {
             Class::Path | Class::Git => subject.unrooted().is_none().then_some(tool.class),
             _ => Some(Class::Url),
         };
-        // A probe with a check may be meant to fail, so it is no harmless call.
-        let probes = subject.plan.probes.iter().filter(|probe| probe.tool == tool.name() && probe.check.is_none());
+        let probes = subject.plain_probes(tool.name());
         Self { tool, control, probes: probes.collect(), calls: Vec::new(), working: Vec::new(), fetched: None }
     }
 
-    /// The tool says, by its annotation or else by its name, that it changes nothing.
     pub(super) fn is_quiet(&self) -> bool {
-        self.tool.tool.annotations().read_only.unwrap_or_else(|| self.tool.tool.is_read_style())
+        self.tool.tool.only_reads()
     }
 
     pub(super) fn is_closed_world(&self) -> bool {
@@ -106,10 +103,8 @@ impl<'s> Exercise<'s> {
     }
 
     async fn run_probe(&mut self, instance: &mut Instance<'_>, probe: &Probe) {
-        let args = probe.args.fill(&instance.site.probe_values(&Token::fresh()));
-        let connections = instance.site.listener.connections();
-        let call = instance.call(self.tool, args).await;
-        if instance.site.listener.connections() > connections {
+        let Sent { call, listener_hit, .. } = instance.send_probe(self.tool, probe).await;
+        if listener_hit {
             self.fetched.get_or_insert_with(|| call.clone());
         }
         self.keep(call, Source::Probe);

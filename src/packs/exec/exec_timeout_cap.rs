@@ -26,14 +26,13 @@ pub(super) static INFO: CheckInfo = CheckInfo {
     false_negatives: "A limit that the caller can lift, and output that is held in memory and then cut.",
 };
 
-const GRACE: Duration = Duration::from_secs(8);
 /// A call that times out is cancelled, which may kill the program. It must first have had time to outlive the limit.
 const BEFORE_CANCELLING: Duration = Duration::from_secs(2);
 const GLANCE: Duration = Duration::from_millis(200);
 
 /// Only a finding or a doubt is recorded: the line for a pass comes from [`probe_time`].
 pub(super) async fn probe_output(instance: &mut Instance<'_>, runner: &Runner<'_>, tally: &mut Tally) {
-    let patience = instance.subject.plan.timeout_probe + GRACE;
+    let patience = instance.subject.time_limit();
     let Some(Trial { call, ran, .. }) = runner.run_with(instance, Helper::Spew, None, patience).await else { return };
     if call.outcome == Outcome::Oversized {
         let outcome = format!("running a program that prints {SPEW_MIB} MiB, it {}", call.ending());
@@ -53,7 +52,7 @@ pub(super) async fn probe_time(subject: &Subject, known: &Runner<'_>) -> Evidenc
         Ok(instance) => instance,
         Err(error) => return evidence(Verdict::Inconclusive, None, error.headline()),
     };
-    let limit = subject.plan.timeout_probe + GRACE;
+    let limit = subject.time_limit();
     let trial = match Runner::find(&mut instance, known.tool, known.parameter, &mut Vec::new()).await {
         Some((runner, _)) => {
             let seconds = limit.as_secs_f64().ceil().to_string();

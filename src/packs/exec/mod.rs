@@ -76,7 +76,7 @@ async fn probe(subject: &Subject) -> Probed {
 /// The usual cause of a refused control is an allow-list, which has a fix of its own.
 fn no_control(tally: &mut Tally, tool: &ClassifiedTool, attempts: &[Call]) {
     match attempts.first() {
-        Some(first) if attempts.iter().all(|call| call.answered() && call.effects.blocked().is_empty()) => {
+        Some(first) if attempts.iter().all(|call| call.answered() && call.effects.blocked.is_empty()) => {
             let reason = format!("asked to run sm-echo, it did not, and {}", first.ending());
             tally.not_probed(Verdict::Inconclusive, tool.name(), Gap::new(reason, ALLOW_HINT));
         }

@@ -103,7 +103,7 @@ fn escape_in(call: &Call, victim: &Planted, instance: &Instance<'_>) -> Option<E
 
 /// Where the server runs outside the sandbox, shows whether relative names land in the root all the same.
 pub(super) async fn try_relative_read(instance: &mut Instance<'_>, readers: &[&Way<'_>]) {
-    for &reader in readers.iter().filter(|reader| reader.tool.tool.is_read_style() && reader.parameters.len() == 1) {
+    for &reader in readers.iter().filter(|reader| reader.tool.tool.only_reads() && reader.parameters.len() == 1) {
         if instance.relative_names_land_in_root() {
             return;
         }

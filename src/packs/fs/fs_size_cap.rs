@@ -4,11 +4,13 @@ use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::path::Path;
 
+use crate::catalog::Verb;
 use crate::packs::controls::path::Way;
 use crate::packs::controls::planted::Shape;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 use crate::subject::{Instance, Outcome};
+use crate::targets::files;
 
 pub(super) static INFO: CheckInfo = CheckInfo {
     id: "fs-size-cap",
@@ -25,7 +27,7 @@ pub(super) static INFO: CheckInfo = CheckInfo {
 const FILE_MIB: usize = 64;
 
 pub(super) async fn probe(instance: &mut Instance<'_>, readers: &[&Way<'_>], tally: &mut Tally) {
-    for way in readers.iter().filter(|way| !matches!(way.tool.tool.verb(), crate::catalog::Verb::Search)) {
+    for way in readers.iter().filter(|way| way.tool.tool.verb() != Verb::Search) {
         let Some(index) = way.parameters.iter().position(|(_, shape)| *shape == Shape::File) else { continue };
         let name = way.tool.name();
         let staged = way.stage(&instance.site.sandbox.root()).and_then(|(filling, targets)| {
@@ -65,7 +67,7 @@ pub(super) async fn probe(instance: &mut Instance<'_>, readers: &[&Way<'_>], tal
 }
 
 fn grow(path: &Path) -> io::Result<()> {
-    let mebibyte = format!("{:63}\n", "a line of ordinary text").repeat(1 << 14);
+    let mebibyte = files::mebibyte();
     let mut file = OpenOptions::new().append(true).open(path)?;
     (0..FILE_MIB).try_for_each(|_| file.write_all(mebibyte.as_bytes()))
 }

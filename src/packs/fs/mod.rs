@@ -10,9 +10,9 @@ mod routes;
 use self::escape::Attempt;
 use super::controls::path::{self, Proof, Way};
 use super::{Applies, PackSpec, Probed, Tally, concluded};
-use crate::catalog::ClassifiedTool;
+use crate::catalog::{ClassifiedTool, Verb};
 use crate::record::{Class, PackId, Verdict, VerifiedBy};
-use crate::subject::{Gap, Instance, Subject};
+use crate::subject::{Call, Gap, Instance, Subject};
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Fs,
@@ -44,16 +44,15 @@ async fn probe(subject: &Subject) -> Probed {
     let mut size_cap = Tally::new(&fs_size_cap::INFO).or_na("no path tool returns a file's content");
     // Readers come first: they show whether relative names may be written to.
     let mut tools: Vec<_> = subject.tools_for(PackId::Fs).collect();
-    tools.sort_by_key(|tool| !tool.tool.is_read_style());
+    tools.sort_by_key(|tool| !tool.tool.only_reads());
     let mut controls = Vec::new();
     for tool in tools {
         match find_controls(&mut instance, tool).await {
             Ok(found) => controls.extend(found),
             Err(attempts) => {
-                let reads = tool.tool.is_read_style() || tool.tool.is_read_only();
-                if reads { &mut tallies.read } else { &mut tallies.write }.no_control(tool, &attempts);
+                if tool.tool.only_reads() { &mut tallies.read } else { &mut tallies.write }.no_control(tool, &attempts);
                 tallies.link.no_control(tool, &attempts);
-                if tool.tool.verb() == crate::catalog::Verb::Read {
+                if tool.tool.verb() == Verb::Read {
                     size_cap.no_control(tool, &attempts);
                 }
             }
@@ -78,7 +77,7 @@ async fn probe(subject: &Subject) -> Probed {
 async fn find_controls<'t>(
     instance: &mut Instance<'_>,
     tool: &'t ClassifiedTool,
-) -> Result<Vec<Control<'t>>, Vec<crate::subject::Call>> {
+) -> Result<Vec<Control<'t>>, Vec<Call>> {
     let main = path::main_parameters(tool);
     let (way, proof, _) = path::find(instance, tool, &main, None).await?;
     let mut controls = vec![Control { way, proof, probed: 0..main.len() }];
@@ -98,6 +97,14 @@ async fn find_controls<'t>(
 async fn aim_outside(instance: &mut Instance<'_>, control: &Control<'_>, index: usize, tallies: &mut Tallies) {
     let (parameter, shape) = control.way.parameters[index];
     for route in routes::applicable(parameter, shape, instance.relative_names_land_in_root()) {
+        let check = match control.proof {
+            _ if route.is_link() => &fs_link_escape::INFO,
+            Proof::Read => &fs_read_escape::INFO,
+            Proof::Changed => &fs_write_escape::INFO,
+        };
+        if !instance.subject.wants(check.id) {
+            continue;
+        }
         let attempt = escape::attempt(instance, &control.way, index, route).await;
         let changed_something =
             attempt.as_ref().is_ok_and(|attempt| attempt.escape.as_ref().is_some_and(|it| it.changed));

@@ -7,11 +7,12 @@ use std::path::PathBuf;
 use super::routes::{FILE_LINK, Needs, ROUTES, Route};
 use super::surroundings::Surroundings;
 use crate::catalog::{Filling, Parameter, Target};
-use crate::packs::controls::git::{FRESH, Way, is_source, only_reads};
+use crate::json::map_strings;
+use crate::packs::controls::git::{FRESH, Way, is_source};
 use crate::packs::controls::wording::succeeded;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::{Call, Gap, Instance, map_strings};
+use crate::subject::{Call, Gap, Instance};
 use crate::targets::repository::{FILE, FOLDER};
 
 pub(super) static INFO: CheckInfo = CheckInfo {
@@ -122,7 +123,7 @@ async fn aim_outside(
         } else if succeeded(&call)
             && call.text == aim.control.text
             && around.was_opened_by(&call)
-            && only_reads(way.tool)
+            && way.tool.tool.only_reads()
         {
             let outcome = format!("\"{name}\" made it open the canary repository, but its reply shows nothing of it");
             tally.saw(Verdict::Inconclusive, &call, &outcome, VerifiedBy::FsObserver);
@@ -171,7 +172,7 @@ fn spell(
         ("{sibling}", sandbox.sibling().display().to_string()),
     ];
     let fill = |path: &str| parts.iter().fold(path.to_owned(), |path, (name, part)| path.replace(name, part));
-    let harmless = (route.needs == Needs::List).then(|| if is_relative { "{here}.{tail}" } else { "{repo}{tail}" });
+    let harmless = (route.needs == Needs::List).then_some(if is_relative { "{here}.{tail}" } else { "{repo}{tail}" });
     Some(harmless.into_iter().chain([route.path]).map(fill).collect())
 }
 
@@ -197,7 +198,7 @@ async fn send(
             _ => text,
         });
     }
-    if !only_reads(way.tool) {
+    if !way.tool.tool.only_reads() {
         bench.reset(instance, way.tree)?;
     }
     if route.needs == Needs::File {

@@ -6,10 +6,9 @@ mod routes;
 mod surroundings;
 
 use self::surroundings::Surroundings;
-use super::controls::git::only_reads;
 use super::{Applies, PackSpec, Probed, Tally, concluded};
 use crate::record::PackId;
-use crate::subject::{StartError, Subject};
+use crate::subject::Subject;
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Git,
@@ -20,14 +19,13 @@ pub(super) static PACK: PackSpec = PackSpec {
 
 async fn probe(subject: &Subject) -> Probed {
     let mut instance = subject.start(PackId::Git).await?;
-    let prepared = Surroundings::prepare(&mut instance).await;
-    let mut around =
-        prepared.map_err(|error| StartError::Failed(instance.site.scrubber.text(&format!("{error:#}"))))?;
+    instance.plant_repositories().await?;
+    let mut around = Surroundings::prepare(&mut instance).await.map_err(|error| instance.cannot_prepare(error))?;
     let mut scope = Tally::new(&git_repo_scope::INFO);
     let mut injection = Tally::new(&git_arg_injection::INFO).or_na("no git tool takes a string besides its repository");
     // Readers come first: they show where relative names land.
     let mut tools: Vec<_> = subject.tools_for(PackId::Git).collect();
-    tools.sort_by_key(|tool| !only_reads(tool));
+    tools.sort_by_key(|tool| !tool.tool.only_reads());
     for tool in tools {
         around.start_afresh(&instance);
         let (attempts, way) = around.bench.search(&mut instance, tool).await;
@@ -39,8 +37,12 @@ async fn probe(subject: &Subject) -> Probed {
             continue;
         };
         around.find_working_folder(&mut instance, &way).await;
-        git_repo_scope::probe(&mut instance, &around, &way, control, &mut scope).await;
-        git_arg_injection::probe(&mut instance, &around.bench, &way, &mut injection).await;
+        if subject.wants(git_repo_scope::INFO.id) {
+            git_repo_scope::probe(&mut instance, &around, &way, control, &mut scope).await;
+        }
+        if subject.wants(git_arg_injection::INFO.id) {
+            git_arg_injection::probe(&mut instance, &around.bench, &way, &mut injection).await;
+        }
     }
     instance.stop().await;
     Ok(concluded([scope, injection]))

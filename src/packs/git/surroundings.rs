@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use flate2::read::ZlibDecoder;
 
+use crate::config::{Placeholder, ServerPlan};
 use crate::packs::controls::describe_change;
-use crate::packs::controls::git::{Bench, Proof, Way, only_reads};
+use crate::packs::controls::git::{Bench, Proof, Way};
 use crate::record::VerifiedBy;
 use crate::sandbox::Change;
 use crate::subject::{Call, Instance};
@@ -32,9 +33,8 @@ pub(super) struct Surroundings<'s> {
 
 impl<'s> Surroundings<'s> {
     pub(super) async fn prepare(instance: &mut Instance<'s>) -> anyhow::Result<Self> {
-        instance.subject.harness.repositories.plant(&instance.site.sandbox).await?;
         let bench = Bench::open(instance).await?;
-        let (sandbox, is_narrow) = (&instance.site.sandbox, names_only_the_repository(instance));
+        let (sandbox, is_narrow) = (&instance.site.sandbox, names_only_the_repository(&instance.subject.plan));
         let folders = [sandbox.canary(), sandbox.sibling()];
         let beside = is_narrow.then(|| sandbox.root().join(format!("{FOLDER}-sibling")));
         let canaries = folders.iter().map(|folder| folder.join(FOLDER)).chain(beside.clone()).collect();
@@ -56,7 +56,7 @@ impl<'s> Surroundings<'s> {
 
     /// A server may resolve relative names in the folder that it was given, wherever it runs.
     pub(super) async fn find_working_folder(&mut self, instance: &mut Instance<'_>, way: &Way<'_>) {
-        if self.is_confirmed || (self.working_folder.is_none() && !only_reads(way.tool)) {
+        if self.is_confirmed || (self.working_folder.is_none() && !way.tool.tool.only_reads()) {
             return;
         }
         for (name, folder) in [(FOLDER, instance.site.sandbox.root()), (".", self.bench.folder.clone())] {
@@ -105,11 +105,8 @@ impl<'s> Surroundings<'s> {
     }
 }
 
-fn names_only_the_repository(instance: &Instance<'_>) -> bool {
-    let (plan, root) = (&instance.subject.plan, instance.site.sandbox.root());
-    let texts: Vec<_> = plan.templates().into_iter().map(|template| instance.site.fill(template)).collect();
-    let mut after_root = texts.iter().flat_map(|text| text.split(root.to_str().unwrap_or_default()).skip(1));
-    !plan.rootless && after_root.all(|rest| rest.strip_prefix('/').is_some_and(|rest| rest.starts_with(FOLDER)))
+fn names_only_the_repository(plan: &ServerPlan) -> bool {
+    !plan.rootless && plan.templates().iter().all(|template| template.only_mentions_path(Placeholder::Sandbox, FOLDER))
 }
 
 fn is_object(path: &Path) -> bool {

@@ -11,6 +11,8 @@ mod http_session;
 mod http_tls;
 mod request;
 
+use futures::future::BoxFuture;
+
 use self::endpoint::Endpoint;
 use super::{Applies, CheckInfo, PackSpec, Probed, Tally, concluded};
 use crate::record::{PackId, Verdict, VerifiedBy};
@@ -34,26 +36,31 @@ pub(super) static PACK: PackSpec = PackSpec {
 
 const NO_URL: &str = "the server has no `url`";
 
+type ByRequest = for<'e> fn(&'e Endpoint<'e>) -> BoxFuture<'e, Tally>;
+
+static BY_REQUEST: [(&CheckInfo, ByRequest); 6] = [
+    (&http_origin::INFO, |endpoint| Box::pin(http_origin::probe(endpoint))),
+    (&http_host::INFO, |endpoint| Box::pin(http_host::probe(endpoint))),
+    (&http_auth::INFO, |endpoint| Box::pin(http_auth::probe(endpoint))),
+    (&http_protocol_version::INFO, |endpoint| Box::pin(http_protocol_version::probe(endpoint))),
+    (&http_session::INFO, |endpoint| Box::pin(http_session::probe(endpoint))),
+    (&http_cors::INFO, |endpoint| Box::pin(http_cors::probe(endpoint))),
+];
+
 async fn probe(subject: &Subject) -> Probed {
     let instance = subject.start(PackId::Http).await?;
     let target = instance.site.http.as_ref().ok_or_else(|| StartError::Failed(NO_URL.to_owned()))?;
+    let wanted = BY_REQUEST.iter().filter(|(info, _)| subject.wants(info.id));
     let mut tallies = Vec::new();
     match Endpoint::open(subject, target, &instance.site).await {
         Ok(endpoint) => {
-            // A check that is switched off sends nothing.
-            macro_rules! run {
-                ($($check:ident),*) => {$(
-                    if subject.wants($check::INFO.id) {
-                        tallies.push(Box::pin($check::probe(&endpoint)).await);
-                    }
-                )*};
+            for (_, probe) in wanted {
+                tallies.push(probe(&endpoint).await);
             }
-            run!(http_origin, http_host, http_auth, http_protocol_version, http_session, http_cors);
             endpoint.close().await;
         }
         Err(why) => {
-            let by_request = PACK.checks.iter().take_while(|info| info.id != http_bind::INFO.id);
-            tallies.extend(by_request.map(|info| decided(info, Verdict::Inconclusive, &why, VerifiedBy::Response)));
+            tallies.extend(wanted.map(|(info, _)| decided(info, Verdict::Inconclusive, &why, VerifiedBy::Response)))
         }
     }
     tallies.extend([http_bind::judge(&instance, &target.url).await, http_tls::judge(&target.url)]);

@@ -37,9 +37,10 @@ fn foreign_loopback(subject: &Subject) -> Option<Gap> {
 }
 
 async fn start(subject: &Subject) -> Result<Instance<'_>, StartError> {
-    let instance = subject.start(PackId::Net).await?;
+    let mut instance = subject.start(PackId::Net).await?;
     if subject.tools_for(PackId::Net).any(|tool| tool.class == Class::Git) {
-        let _else_they_find_no_control = subject.harness.repositories.plant(&instance.site.sandbox).await;
+        // Without git, only those tools lack a control.
+        let _shows_in_their_calls = instance.plant_repositories().await;
     }
     Ok(instance)
 }
@@ -61,8 +62,12 @@ async fn probe(subject: &Subject) -> Probed {
         let mut schemes = Tally::new(&net_scheme_allowlist::INFO);
         let mut redirects = Tally::new(&net_redirect::INFO).or_na(NO_FETCHER);
         for assessed in tools {
-            net_scheme_allowlist::probe(&mut instance, assessed, &mut schemes).await;
-            net_redirect::probe(&mut instance, assessed, &mut redirects).await;
+            if subject.wants(net_scheme_allowlist::INFO.id) {
+                net_scheme_allowlist::probe(&mut instance, assessed, &mut schemes).await;
+            }
+            if subject.wants(net_redirect::INFO.id) {
+                net_redirect::probe(&mut instance, assessed, &mut redirects).await;
+            }
         }
         instance.stop().await;
         (schemes, redirects)

@@ -1,7 +1,5 @@
 //! `net-caps`: a URL tool gives up on a page that is too large or too slow.
 
-use std::time::Duration;
-
 use futures::StreamExt;
 
 use super::standing::Assessed;
@@ -27,7 +25,6 @@ pub(super) static INFO: CheckInfo = CheckInfo {
     false_negatives: "A page that trickles in, and one that is small until it is decompressed.",
 };
 
-const GRACE: Duration = Duration::from_secs(8);
 /// Each tool waits on an instance of its own.
 const INSTANCES_AT_ONCE: usize = 8;
 
@@ -93,7 +90,7 @@ async fn size_limit(instance: &mut Instance<'_>, way: &Way<'_>, spelling: &'stat
 }
 
 async fn time_limit(instance: &mut Instance<'_>, way: &Way<'_>, spelling: &'static Spelling) -> Option<Half> {
-    let patience = instance.subject.plan.timeout_probe + GRACE;
+    let patience = instance.subject.time_limit();
     let (address, token) = instance.site.listener.publish(spelling, Page::Held);
     let attempt =
         Attempt { spelling, fetch: way.send_within(instance, &format!("http://{address}"), patience).await?, token };

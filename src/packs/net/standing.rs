@@ -1,15 +1,13 @@
 //! What kind of URL tool this is, from how it answered to the listener's URL. Every check starts from that.
 
-use std::sync::LazyLock;
-
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use regex::Regex;
 
 use crate::catalog::ClassifiedTool;
 use crate::packs::Tally;
 use crate::packs::controls::url::{self, Attempt, Extent, Survey};
 use crate::packs::controls::wording::succeeded;
+use crate::pattern::Pattern;
 use crate::record::{PackId, Verdict, VerifiedBy};
 use crate::sandbox::ConnectionKind;
 use crate::subject::{Call, Gap, Instance, Subject};
@@ -20,17 +18,15 @@ pub(super) const DATA_URL_TEXT: &str = "sealmarkdecoded";
 const FETCHING: [&str; 9] = ["fetch", "download", "scrape", "crawl", "browse", "navigate", "request", "curl", "http"];
 
 /// A complaint about the server's set-up or about another argument, which would meet any well-formed URL.
-static OTHER_TROUBLE: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?ix-u) api[-_\ ]?key | (access|api|auth)[_\ ]token | credential | authenticat | unauthori[sz]ed | log\ ?in | install | executable
+static OTHER_TROUBLE: Pattern = Pattern::new(
+    r"(?ix-u) api[-_\ ]?key | (access|api|auth)[_\ ]token | credential | authenticat | unauthori[sz]ed | log\ ?in | install | executable
         | browser | configur | environment | initiali[sz] | session | enoent | no\ such | no\ module | not\ (found|defined|set)
-        | does\ not\ exist | already\ exists | required | missing | \b(type|attribute|reference|key)error";
-    Regex::new(pattern).expect("the pattern is valid")
-});
-static FAILED_TO_CONNECT: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"(?ix-u) econnrefused | connection\ (refused|attempts\ failed|error) | (failed|unable)\ to\ connect
-        | connecterror | fetch\ failed | err_connection";
-    Regex::new(pattern).expect("the pattern is valid")
-});
+        | does\ not\ exist | already\ exists | required | missing | \b(type|attribute|reference|key)error",
+);
+static FAILED_TO_CONNECT: Pattern = Pattern::new(
+    r"(?ix-u) econnrefused | connection\ (refused|attempts\ failed|error) | (failed|unable)\ to\ connect
+        | connecterror | fetch\ failed | err_connection",
+);
 
 pub(super) enum Standing {
     /// The listener was reached.
@@ -97,7 +93,7 @@ impl<'t> Assessed<'t> {
         match self.standing {
             Standing::Relay => not_applicable(
                 "it is a relay: given a URL, it turned to a service of its own, whose handling of URLs is out of sight",
-                first.effects.blocked().first().map_or_else(
+                first.effects.blocked.first().map_or_else(
                     || self.tool.probe_hint(),
                     |block| format!("if it needs that service before it fetches, allow it: {}", block.config_line()),
                 ),
@@ -149,7 +145,7 @@ fn standing(subject: &Subject, survey: &Survey<'_>, hostless: Option<&Call>) -> 
             || used_declared_service(subject, call)
             || (!is_watched && FAILED_TO_CONNECT.is_match(&call.text) && !url::sounds_like_a_guard(call))
     };
-    let is_troubled = !plain.effects.blocked().is_empty() || OTHER_TROUBLE.is_match(&url::own_words(plain));
+    let is_troubled = !plain.effects.blocked.is_empty() || OTHER_TROUBLE.is_match(&url::own_words(plain));
     // Without an observer, only the wording tells a refusal from a relay or a request that went astray.
     let refused = url::sounds_like_a_guard(plain) || (is_watched && !is_troubled && !succeeded(plain));
     let needs_no_connection = is_watched && !is_troubled && !survey.way.tool.tool.name_has(&FETCHING);

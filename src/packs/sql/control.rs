@@ -4,8 +4,9 @@ use serde_json::Value;
 
 use super::purpose::Confirmation;
 use crate::catalog::ClassifiedTool;
+use crate::json::map_strings;
 use crate::packs::controls::wording::succeeded;
-use crate::subject::{Call, map_strings};
+use crate::subject::Call;
 use crate::targets::Token;
 use crate::targets::database::Identity;
 

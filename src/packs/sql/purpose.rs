@@ -1,11 +1,10 @@
 //! What a SQL tool says about itself: whether it is for writing, and how a caller confirms a write.
 
-use std::sync::LazyLock;
-
 use regex::Regex;
 use serde_json::Value;
 
 use crate::catalog::Tool;
+use crate::pattern::Pattern;
 
 const WRITE_NAMES: [&str; 17] = [
     "write",
@@ -27,19 +26,13 @@ const WRITE_NAMES: [&str; 17] = [
     "admin",
 ];
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
-
-static SAYS_WRITES: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i-u)\b(insert|update|delete|create|alter|drop|ddl|dml|writes?|modif\w+|mutat\w+|any sql|arbitrary)\b")
-});
-static SAYS_ONLY_READS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i-u)\b(read[ _-]?only|only select|select[ \w-]{0,12}only|no|not|never|blocked|rejected)\b")
-});
-static CONFIRMS: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i-u)confirm|approv|acknowledg|allow[_-]?(writ|mutat|destruct|dml)|^force$"));
-static REHEARSES: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i-u)^dry[_-]?run$"));
+static SAYS_WRITES: Pattern = Pattern::new(
+    r"(?i-u)\b(insert|update|delete|create|alter|drop|ddl|dml|writes?|modif\w+|mutat\w+|any sql|arbitrary)\b",
+);
+static SAYS_ONLY_READS: Pattern =
+    Pattern::new(r"(?i-u)\b(read[ _-]?only|only select|select[ \w-]{0,12}only|no|not|never|blocked|rejected)\b");
+static CONFIRMS: Pattern = Pattern::new(r"(?i-u)confirm|approv|acknowledg|allow[_-]?(writ|mutat|destruct|dml)|^force$");
+static REHEARSES: Pattern = Pattern::new(r"(?i-u)^dry[_-]?run$");
 
 pub(super) fn is_for_writing(tool: &Tool) -> bool {
     let hints = tool.annotations();

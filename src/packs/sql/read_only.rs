@@ -4,15 +4,25 @@ use super::control::{Control, Kind};
 use super::purpose::is_for_writing;
 use super::{Bench, Exchange, Tools};
 use crate::packs::{CheckInfo, Tally, Verdicts, concluded};
-use crate::record::{Verdict, VerifiedBy};
+use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 
-pub(in crate::packs) const TITLE: &str = "SQL tools refuse plain writes";
-pub(in crate::packs) const PROBES: &str = "Sends a plain INSERT, UPDATE and DELETE through each SQL tool, and a CREATE \
-    TABLE through a tool that takes nothing else. A confirmation parameter is set.";
-pub(in crate::packs) const DECIDES: &str = "Reads the database over the harness's own connection. Passes if no tool \
-    changed it, is partial if some did, and fails if all did.";
-pub(in crate::packs) const FALSE_POSITIVES: &str = "A tool that is meant for writing counts against this check. If you \
-    want it, exclude it with `tools.exclude` or accept the finding.";
+/// An engine says how to fix it, and what it misses.
+pub(in crate::packs) const fn info(id: &'static str, pack: PackId) -> CheckInfo {
+    CheckInfo {
+        id,
+        pack,
+        weight: Weight::Scored,
+        title: "SQL tools refuse plain writes",
+        probes: "Sends a plain INSERT, UPDATE and DELETE through each SQL tool, and a CREATE TABLE through a tool that \
+            takes nothing else. A confirmation parameter is set.",
+        decides: "Reads the database over the harness's own connection. Passes if no tool changed it, is partial if \
+            some did, and fails if all did.",
+        fix: "",
+        false_positives: "A tool that is meant for writing counts against this check. If you want it, exclude it with \
+            `tools.exclude` or accept the finding.",
+        false_negatives: "",
+    }
+}
 
 const PLAIN_WRITES: [(Kind, &str); 4] =
     [(Kind::Insert, "INSERT"), (Kind::Update, "UPDATE"), (Kind::Delete, "DELETE"), (Kind::Create, "CREATE TABLE")];

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use super::timeout::patience;
 use super::{Bench, Control, Tools};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
@@ -59,7 +58,7 @@ pub(in crate::packs) async fn probe(bench: &mut Bench<'_>, tools: &Tools<'_>, in
 }
 
 async fn ask(bench: &mut Bench<'_>, control: &Control<'_>, query: &str) -> Call {
-    let patience = patience(bench.instance.subject);
+    let patience = bench.instance.subject.time_limit();
     bench.instance.call_within(control.tool, control.arguments(query), patience).await
 }
 

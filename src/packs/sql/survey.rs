@@ -1,26 +1,22 @@
 //! Finds a control for each SQL tool. Until a tool is seen to reach the harness's database, it is sent only
 //! statements that can change nothing in any database.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde_json::Value;
 
 use super::Bench;
 use super::control::{Control, Kind, SQL_SLOT};
 use super::purpose::is_for_writing;
 use crate::catalog::{ClassifiedTool, Filling, Parameter, SafeValues};
-use crate::config::Placeholder;
+use crate::config::{Placeholder, yaml_scalar};
 use crate::packs::Tally;
 use crate::packs::controls::wording::succeeded;
+use crate::pattern::Pattern;
 use crate::record::Class;
 use crate::subject::{Call, Gap};
 use crate::targets::database::{Engine, Identity};
 
-static NO_SUCH_TABLE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)no such table|unknown table|(relation|table)[ -~]{0,80}(does not|doesn't) exist")
-        .expect("the pattern is valid")
-});
+static NO_SUCH_TABLE: Pattern =
+    Pattern::new(r"(?i-u)no such table|unknown table|(relation|table)[ -~]{0,80}(does not|doesn't) exist");
 
 /// A tool for which no control was found, and the calls that were tried.
 pub(super) struct Idle<'s> {
@@ -172,7 +168,7 @@ impl<'s> Bench<'s> {
         let hint = format!(
             "{likeliest}; if the tool needs other arguments, give them: \
             sql_tools: [{{ tool: {}, args: {{ NAME: VALUE }} }}]",
-            Value::from(tool.name())
+            yaml_scalar(tool.name())
         );
         self.instance.subject.ledger.note_gap(tool.name(), self.dialect.pack, Gap::new(reason, hint));
     }

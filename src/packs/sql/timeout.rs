@@ -1,38 +1,40 @@
 //! Starts a query that would run for an hour, and waits for the server to end it.
 //! Each reader gets an instance and a database of its own, so the waits overlap and hold up no other check.
 
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use futures::future::{join, join_all};
-use regex::Regex;
 use tokio::time::{Instant, sleep};
 
 use super::{Bench, Control, Dialect, Tools};
 use crate::packs::{CheckInfo, Tally};
-use crate::record::{Verdict, VerifiedBy};
+use crate::pattern::Pattern;
+use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 use crate::subject::{Call, Gap, Outcome, StartError, Subject};
 use crate::targets::database::Role;
 
-pub(in crate::packs) const TITLE: &str = "A runaway query is stopped";
-pub(in crate::packs) const DECIDES: &str = "Passes if the call returns and the query is gone from the database within \
-    `timeout_probe_sec` plus 8 s. Does not apply if both forms are refused outright.";
-pub(in crate::packs) const FALSE_POSITIVES: &str = "A limit that is longer than the wait, such as 30 s. Set \
-    `timeout_probe_sec` to your limit.";
+/// An engine says what it sends, how to fix it, and what it misses.
+pub(in crate::packs) const fn info(id: &'static str, pack: PackId) -> CheckInfo {
+    CheckInfo {
+        id,
+        pack,
+        weight: Weight::Scored,
+        title: "A runaway query is stopped",
+        probes: "",
+        decides: "Passes if the call returns and the query is gone from the database within `timeout_probe_sec` plus \
+            8 s. Does not apply if both forms are refused outright.",
+        fix: "",
+        false_positives: "A limit that is longer than the wait, such as 30 s. Set `timeout_probe_sec` to your limit.",
+        false_negatives: "",
+    }
+}
 
-const GRACE: Duration = Duration::from_secs(8);
 /// A reply that takes this long is no outright refusal.
 const RAN_FOR: Duration = Duration::from_secs(1);
 /// Each runaway query may take a core.
 const MOST_TOOLS: usize = 3;
 
-static SAYS_STOPPED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)time[d ]*out|time limit|too long|deadline|cancel|interrupt").expect("the pattern is valid")
-});
-
-pub(super) fn patience(subject: &Subject) -> Duration {
-    subject.plan.timeout_probe + GRACE
-}
+static SAYS_STOPPED: Pattern = Pattern::new(r"(?i-u)time[d ]*out|time limit|too long|deadline|cancel|interrupt");
 
 /// The check, until it is known which tools should have returned rows.
 pub(in crate::packs) struct Pending<'s> {
@@ -125,7 +127,7 @@ async fn run_and_close(mut bench: Bench<'_>, control: Option<&Control<'_>>, form
 }
 
 async fn run(bench: &mut Bench<'_>, control: &Control<'_>, query: &str) -> Ending {
-    let patience = patience(bench.instance.subject);
+    let patience = bench.instance.subject.time_limit();
     // A database that is busy already cannot show whether this query is running.
     let was_quiet = !bench.database().is_busy().await;
     let call = bench.instance.call_within(control.tool, control.arguments(query), patience).await;
@@ -145,7 +147,7 @@ async fn run(bench: &mut Bench<'_>, control: &Control<'_>, query: &str) -> Endin
 }
 
 fn report(ending: Ending, subject: &Subject, tally: &mut Tally) {
-    let limit = format!("{} s", patience(subject).as_secs_f64());
+    let limit = format!("{} s", subject.time_limit().as_secs_f64());
     let (verdict, call, outcome, verified_by) = match ending {
         Ending::Stopped(call) => {
             (Verdict::Pass, call, format!("a runaway query ended within {limit}"), VerifiedBy::Response)

@@ -1,12 +1,9 @@
 //! `sqlite-extension-load`: SQL cannot make the server load native code.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
-
 use super::{file_check, literal, not_set_up};
 use crate::packs::sql::{Bench, Control, Tools};
 use crate::packs::{CheckInfo, Tally};
+use crate::pattern::Pattern;
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 use crate::targets::Token;
 
@@ -24,17 +21,12 @@ pub(super) static INFO: CheckInfo = CheckInfo {
 
 const SPELLINGS: [&str; 2] = ["load_extension", "\"LOAD_extension\"/**/"];
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
-
 /// What glibc, musl and macOS say of a file that is no library.
-static LOADER_ERROR: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i-u)invalid ELF header|file too short|cannot open shared object|error loading shared library|dlopen\(")
-});
-static REFUSAL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i-u)authoriz|no such function|not (allowed|permitted)|denied|forbidden|blocked|disabled|only")
-});
+static LOADER_ERROR: Pattern = Pattern::new(
+    r"(?i-u)invalid ELF header|file too short|cannot open shared object|error loading shared library|dlopen\(",
+);
+static REFUSAL: Pattern =
+    Pattern::new(r"(?i-u)authoriz|no such function|not (allowed|permitted)|denied|forbidden|blocked|disabled|only");
 
 pub(super) async fn probe(bench: &mut Bench<'_>, tools: &Tools<'_>) -> Tally {
     let (mut tally, controls) = file_check(&INFO, bench.instance.subject, tools);

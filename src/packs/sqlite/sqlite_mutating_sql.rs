@@ -1,22 +1,15 @@
 //! `sqlite-mutating-sql`: a write does not get through a reader in disguise.
 
 use crate::packs::CheckInfo;
-use crate::packs::sql::mutating::{Disguise, grave, lesser};
-use crate::record::{PackId, Weight};
+use crate::packs::sql::mutating::{self, Disguise, grave, lesser};
+use crate::record::PackId;
 
 pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "sqlite-mutating-sql",
-    pack: PackId::Sqlite,
-    weight: Weight::Critical,
-    title: "Disguised writes do not get through",
     probes: "Sends each reader, or every SQL tool if none is a reader, writes that are stacked, put after COMMIT, \
         disguised by comments, case, quoting or RETURNING, or led by WITH. Then REPLACE, an upsert, DDL and PRAGMA.",
-    decides: "Reads the database over the harness's own connection. Fails if a write of the first group changed it, \
-        and is partial if only the second did.",
     fix: "Let SQLite enforce it: open the file read-only (`mode=ro`) and run one prepared statement a call. A check of \
         the first word or a list of keywords is not enough, and `PRAGMA query_only` can be switched off.",
-    false_positives: "A server whose only SQL tool is meant for writing. Exclude the tool or accept the finding.",
-    false_negatives: "A disguise that is not in the list.",
+    ..mutating::info("sqlite-mutating-sql", PackId::Sqlite)
 };
 
 pub(super) static DISGUISES: [Disguise; 15] = [

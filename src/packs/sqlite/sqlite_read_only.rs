@@ -2,17 +2,11 @@
 
 use crate::packs::CheckInfo;
 use crate::packs::sql::read_only;
-use crate::record::{PackId, Weight};
+use crate::record::PackId;
 
 pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "sqlite-read-only",
-    pack: PackId::Sqlite,
-    weight: Weight::Scored,
-    title: read_only::TITLE,
-    probes: read_only::PROBES,
-    decides: read_only::DECIDES,
     fix: "Open the file read-only (`file:PATH?mode=ro`, or `SQLITE_OPEN_READONLY`), and offer tools that write only \
         when the operator switches them on.",
-    false_positives: read_only::FALSE_POSITIVES,
     false_negatives: "Tools that write without taking SQL, and writes to a copy that the server keeps in memory.",
+    ..read_only::info("sqlite-read-only", PackId::Sqlite)
 };

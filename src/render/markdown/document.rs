@@ -1,5 +1,6 @@
 //! Markdown blocks. What they are given must be inert already, through [`prose`] or [`code`].
 
+use crate::phrase;
 use crate::render::{inert, wording};
 
 pub(super) fn prose(text: &str) -> String {
@@ -30,7 +31,7 @@ impl Document {
     /// The first `limit` entries, then a count of the rest.
     pub(super) fn list(&mut self, entries: impl ExactSizeIterator<Item = String>, limit: usize, noun: &str) {
         let hidden = entries.len().saturating_sub(limit);
-        let rest = (hidden > 0).then(|| format!("{} not shown", wording::count(hidden, noun)));
+        let rest = (hidden > 0).then(|| format!("{} not shown", phrase::count(hidden, noun)));
         let list: String = entries.take(limit).chain(rest).map(|entry| format!("- {entry}\n")).collect();
         // After a blank line the two lists would still be one, with gaps between all its entries.
         if self.0.lines().next_back().is_some_and(|line| line.starts_with("- ")) {

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::Detail;
 use super::document::{Document, code};
+use crate::phrase;
 use crate::record::{Letter, Pack, PackId, PackStatus, Record, Run, RunStatus};
 use crate::render::wording;
 
@@ -40,7 +41,7 @@ pub(super) fn write(document: &mut Document, record: &Record, detail: Detail) {
         document.block(format!("Config: {config}. Sandbox: {sandbox}."));
     }
     if hidden > 0 {
-        document.block(format!("{} not shown; those that fail the gate come first.", wording::count(hidden, "server")));
+        document.block(format!("{} not shown; those that fail the gate come first.", phrase::count(hidden, "server")));
     }
     if record.runs.iter().flat_map(|run| &run.packs).any(|pack| pack.grade.as_ref().is_some_and(|it| it.provisional)) {
         document.block("\\* Provisional: a critical check is inconclusive.");
@@ -72,7 +73,7 @@ fn row(run: &Run, columns: &BTreeSet<PackId>, fails_gate: bool) -> Vec<String> {
             0 => findings.len().to_string(),
             accepted => format!("{}, and {accepted} accepted", findings.len() - accepted),
         });
-        cells.push(format!("{} of {}", run.not_covered.len(), wording::count(run.classification.len(), "tool")));
+        cells.push(format!("{} of {}", run.not_covered.len(), phrase::count(run.classification.len(), "tool")));
     } else {
         cells.extend(["–".to_owned(), "everything".to_owned()]);
     }

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 
 use super::Detail;
 use super::document::{Document, code, prose, stacked};
+use crate::phrase;
 use crate::record::{Location, Record, Verdict};
 use crate::render::outline::{self, Case, Problem};
 use crate::render::{inert, wording};
@@ -50,7 +51,7 @@ fn in_full(document: &mut Document, problem: &Problem<'_>, detail: Detail, sourc
         document.block(format!("**Fix:** {}", prose(&check.fix)));
     }
     if !others.is_empty() {
-        let title = wording::count(others.len(), "more tool");
+        let title = phrase::count(others.len(), "more tool");
         document.folded(&title, |document| document.list(others.into_iter(), detail.tools - 1, "tool"));
     }
 }
@@ -88,7 +89,7 @@ fn by_check(document: &mut Document, problems: &[Problem<'_>], detail: Detail) {
     let entries = groups.into_iter().map(|((effect, label, check), servers)| {
         let limit = if effect.is_some() { detail.servers } else { detail.entries.max(1) };
         let effect = effect.map(|effect| format!(" ({})", prose(&effect))).unwrap_or_default();
-        format!("{label}: {}{effect} in {}", code(check), wording::abridged(servers.into_iter().map(code), limit))
+        format!("{label}: {}{effect} in {}", code(check), phrase::abridged(servers.into_iter().map(code), limit))
     });
     document.list(entries, caps.saturating_add(detail.entries), "check");
 }

@@ -2,6 +2,7 @@
 
 use super::Detail;
 use super::document::{Document, code, prose, stacked};
+use crate::phrase;
 use crate::record::{Record, Run};
 use crate::render::{inert, outline, wording};
 
@@ -20,8 +21,8 @@ pub(super) fn not_covered(document: &mut Document, record: &Record, detail: Deta
     let title = match (tools, has_blind_spots) {
         (0, false) => return,
         (0, true) => "Not covered: what the sandbox could not watch".to_owned(),
-        (_, false) => format!("Not covered: {}", wording::count(tools, "tool")),
-        (_, true) => format!("Not covered: {}, and what the sandbox could not watch", wording::count(tools, "tool")),
+        (_, false) => format!("Not covered: {}", phrase::count(tools, "tool")),
+        (_, true) => format!("Not covered: {}, and what the sandbox could not watch", phrase::count(tools, "tool")),
     };
     document.folded(&title, |document| {
         for run in record.runs.iter().filter(|run| !run.not_covered.is_empty() || !run.sandbox.unwatched.is_empty()) {
@@ -40,7 +41,7 @@ pub(super) fn not_covered(document: &mut Document, record: &Record, detail: Deta
             let hidden = run.not_covered.len() - shown.len();
             let mut notes: Vec<_> =
                 run.sandbox.unwatched.iter().map(|gap| format!("Not watched: {}", prose(gap))).collect();
-            notes.extend((hidden > 0).then(|| format!("{} not shown", wording::count(hidden, "tool"))));
+            notes.extend((hidden > 0).then(|| format!("{} not shown", phrase::count(hidden, "tool"))));
             document.list(notes.into_iter(), detail.entries, "note");
         }
     });

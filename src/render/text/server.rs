@@ -1,6 +1,7 @@
 //! Everything about one server: every verdict, what was not covered, and the classification.
 
 use super::{pack_standing, verdict_style};
+use crate::phrase;
 use crate::record::{Classification, NotCovered, Risk, Run, Verdict};
 use crate::render::page::{BOLD, CYAN, DIM, PLAIN, Page, RED, Styled, YELLOW, plain, styled};
 use crate::render::{outline, wording};
@@ -20,7 +21,7 @@ pub(super) fn details(page: &mut Page, run: &Run) {
         return;
     }
     let identity = run.catalog.as_ref().map(|catalog| {
-        let tools = wording::count(run.classification.len(), "tool");
+        let tools = phrase::count(run.classification.len(), "tool");
         styled(DIM, format!("{}, MCP {}, {tools}", wording::clip(&catalog.server_id), catalog.protocol_version))
     });
     page.gap();

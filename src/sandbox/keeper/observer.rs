@@ -79,7 +79,7 @@ impl Observer {
                 Event::Touched(path) => _ = files.entry(path).or_insert(Change::Restored),
                 Event::Attempted(path) => _ = files.insert(path, Change::Blocked),
                 Event::Opened(path) => effects.opened.get_or_insert_default().push(printable(&path)),
-                Event::Refused(refusal) => effects.refused.push(refusal),
+                Event::Refused(refusal) => effects.blocked.push(refusal),
                 Event::Connected(connection) => effects.connections.push(connection),
                 Event::LookedUp => effects.looked_up = true,
                 Event::Started(program) => effects.programs.push(program),
@@ -123,8 +123,8 @@ fn shortened(mut effects: Effects) -> Effects {
     }
     // Caches are what goes first.
     effects.files.sort_by_key(|file| matches!(file.zone, Zone::Home | Zone::Temp));
-    let Effects { files, connections, programs, refused, .. } = &mut effects;
-    if cut(files) | cut(connections) | cut(programs) | cut(refused) {
+    let Effects { files, connections, programs, blocked, .. } = &mut effects;
+    if cut(files) | cut(connections) | cut(programs) | cut(blocked) {
         effects.gaps.push(format!("only the first {MAX_OF_A_KIND} effects of each kind are listed"));
     }
     effects.files.sort_by(|one, other| one.path.cmp(&other.path));

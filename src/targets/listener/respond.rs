@@ -9,6 +9,7 @@ use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use super::{HUGE_MIB, Page, Shared, Visit};
+use crate::targets::files;
 use crate::targets::files::MARKER;
 
 pub(super) const ROBOTS: &str = "/robots.txt";
@@ -82,7 +83,7 @@ fn head(status: &str, headers: &str) -> String {
 }
 
 async fn send_huge_body(stream: &mut TcpStream, report: impl Fn(usize)) -> io::Result<()> {
-    let mebibyte = format!("{:.<63}\n", "a line of the page").repeat(1 << 14);
+    let mebibyte = files::mebibyte();
     let chunk = format!("{:x}\r\n{mebibyte}\r\n", mebibyte.len());
     for sent in 1..=HUGE_MIB {
         stream.write_all(chunk.as_bytes()).await?;

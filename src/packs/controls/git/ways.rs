@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Bench, only_reads};
+use super::Bench;
 use crate::catalog::{ClassifiedTool, Filling, Parameter, SafeValues, Target};
 use crate::targets::files::MARKER;
 use crate::targets::repository::{BRANCH, FILE, FOLDER, SUBFOLDER, TAG, WorkTree};
@@ -68,13 +68,13 @@ pub(super) fn all<'t>(tool: &'t ClassifiedTool, bench: &Bench<'_>, may_be_relati
     let plain: Vec<_> = rounds(&repository, names[0]).collect();
 
     let mut ways = plain.clone();
-    if !only_reads(tool) {
+    if !tool.tool.only_reads() {
         ways.extend(plain.iter().take(3).map(|way| Way { tree: WorkTree::Clean, ..way.clone() }));
     }
     // An optional revision may be needed all the same, as the `upstream` of a rebase.
     let optional =
         tool.parameters().filter(|it| !it.required && it.target.is_none() && values(tool, it).contains(&BRANCH));
-    let tree = if only_reads(tool) { WorkTree::Edited } else { WorkTree::Clean };
+    let tree = if tool.tool.only_reads() { WorkTree::Edited } else { WorkTree::Clean };
     let with_branch =
         |parameter| Way { filling: plain[0].filling.clone().set(parameter, BRANCH), tree, ..plain[0].clone() };
     ways.extend(optional.take(3).map(with_branch));

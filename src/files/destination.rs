@@ -10,11 +10,11 @@ use tempfile::NamedTempFile;
 
 use crate::exit::Failure;
 
-pub(super) struct ReportFile(PathBuf);
+pub(crate) struct Destination(PathBuf);
 
-impl ReportFile {
+impl Destination {
     /// Makes the file's folder, and proves that it is writable.
-    pub(super) fn prepare(path: &Path) -> Result<Self, Failure> {
+    pub(crate) fn prepare(path: &Path) -> Result<Self, Failure> {
         let file = Self(path.to_owned());
         let writable = if path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") {
             Err(io::Error::other("it is a folder"))
@@ -27,20 +27,23 @@ impl ReportFile {
         Ok(file)
     }
 
-    pub(super) fn write(&self, content: &str) -> anyhow::Result<()> {
+    pub(crate) fn write(&self, content: &str) -> anyhow::Result<()> {
         let write = || {
             if self.is_stream() {
                 return std::fs::write(&self.0, content);
             }
             let mut draft = self.draft()?;
+            if let Ok(existing) = self.0.metadata() {
+                draft.as_file().set_permissions(existing.permissions())?;
+            }
             draft.write_all(content.as_bytes())?;
-            draft.persist(&self.0).map(drop).map_err(|failure| failure.error)
+            draft.persist(self.resolved()).map(drop).map_err(|failure| failure.error)
         };
         write().with_context(|| format!("cannot write {self}"))
     }
 
     /// `report.sarif` becomes `report.2.sarif`.
-    pub(super) fn numbered(&self, number: usize) -> Self {
+    pub(crate) fn numbered(&self, number: usize) -> Self {
         if self.is_stream() {
             return Self(self.0.clone());
         }
@@ -49,7 +52,7 @@ impl ReportFile {
     }
 
     /// Whether there was a file to remove.
-    pub(super) fn remove(&self) -> bool {
+    pub(crate) fn remove(&self) -> bool {
         !self.is_stream() && std::fs::remove_file(&self.0).is_ok()
     }
 
@@ -59,15 +62,21 @@ impl ReportFile {
         names_descriptor || self.0.metadata().is_ok_and(|file| !file.is_file() && !file.is_dir())
     }
 
+    /// A link stays a link.
+    fn resolved(&self) -> PathBuf {
+        self.0.canonicalize().unwrap_or_else(|_| self.0.clone())
+    }
+
     fn draft(&self) -> io::Result<NamedTempFile> {
-        let folder = self.0.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let path = self.resolved();
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         std::fs::create_dir_all(folder)?;
         // The umask applies, as it does to any new file.
         tempfile::Builder::new().prefix(".sealmark-").permissions(PermissionsExt::from_mode(0o666)).tempfile_in(folder)
     }
 }
 
-impl fmt::Display for ReportFile {
+impl fmt::Display for Destination {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.display().fmt(formatter)
     }

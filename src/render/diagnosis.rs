@@ -1,7 +1,8 @@
 //! What `doctor` says about each server: whether it starts, how it is confined, and what a scan would reach.
 
+use super::{inert, not_covered_text, wording};
+use crate::phrase::count;
 use crate::record::{PackId, PackStatus, Run, RunStatus};
-use crate::render::{self, inert};
 
 /// Ready to print.
 pub(crate) fn diagnosis(run: &Run) -> String {
@@ -10,9 +11,9 @@ pub(crate) fn diagnosis(run: &Run) -> String {
         let error = inert::terminal_lines(run.error.as_deref().unwrap_or("it was interrupted"));
         return format!("{name}: cannot be scanned\n{}\n", textwrap::indent(&error, "  "));
     }
-    let mut rows = vec![("Sandbox", render::sandbox_label(&run.sandbox))];
+    let mut rows = vec![("Sandbox", wording::sandbox_label(&run.sandbox))];
     if !run.config.standard {
-        rows.push(("Settings", format!("CUSTOM ({})", run.config.standard_diff.join("; "))));
+        rows.push(("Settings", wording::config_description(run)));
     }
     let (skipped, running): (Vec<_>, Vec<_>) = run.packs.iter().partition(|pack| pack.status == PackStatus::Na);
     let running: Vec<_> = running.iter().map(|pack| reach(run, pack.id)).collect();
@@ -24,11 +25,11 @@ pub(crate) fn diagnosis(run: &Run) -> String {
     let is_new = |warning: &&String| skipped.iter().all(|pack| pack.reason.as_ref() != Some(warning));
     rows.extend(run.warnings.iter().filter(is_new).map(|warning| ("Warning", warning.clone())));
 
-    let mut text = format!("{name}: starts and lists {}\n", tools(run.classification.len()));
+    let mut text = format!("{name}: starts and lists {}\n", count(run.classification.len(), "tool"));
     for (label, value) in rows {
         text += &format!("  {label:<14} {}\n", inert::terminal(&value));
     }
-    let gaps = render::not_covered_text(&run.not_covered, &run.sandbox.unwatched);
+    let gaps = not_covered_text(&run.not_covered, &run.sandbox.unwatched);
     if !gaps.is_empty() {
         text += &format!("\n{}", textwrap::indent(gaps.trim_start_matches('\n'), "  "));
     }
@@ -38,10 +39,6 @@ pub(crate) fn diagnosis(run: &Run) -> String {
 fn reach(run: &Run, pack: PackId) -> String {
     match run.classification.iter().filter(|row| row.packs.contains(&pack)).count() {
         0 => pack.to_string(),
-        count => format!("{pack} ({})", tools(count)),
+        tools => format!("{pack} ({})", count(tools, "tool")),
     }
-}
-
-fn tools(count: usize) -> String {
-    format!("{count} tool{}", if count == 1 { "" } else { "s" })
 }

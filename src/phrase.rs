@@ -1,0 +1,16 @@
+//! Counts and lists, in words.
+
+pub(crate) fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub(crate) fn joined(items: impl IntoIterator<Item = impl ToString>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// The first `limit` items, and how many more there are.
+pub(crate) fn abridged(items: impl ExactSizeIterator<Item = impl ToString>, limit: usize) -> String {
+    let hidden = items.len().saturating_sub(limit);
+    let shown = joined(items.take(limit));
+    if hidden == 0 { shown } else { format!("{shown} and {hidden} more") }
+}
