@@ -5,26 +5,25 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::fill::Chosen;
+use super::modes::{GUARD_SWITCHES, REHEARSAL_SWITCHES};
 use super::parameter::{Slot, walk};
 use super::schema::Form;
 use super::values::{is_exclusion, is_sought, is_written};
 use super::words::Words;
 use super::{ClassifiedTool, Filling};
+use crate::pattern::pattern;
 use crate::record::Class;
 
 const MAX_FILLINGS: usize = 16;
 const MAX_SLOTS: usize = 200;
-/// Switches that lift a guard or widen a tool's reach. Flipping one would test a server that nobody runs.
-const GUARD_SWITCHES: &str = "allow unsafe insecure dangerous dangerously bypass skip ignore disable follow sudo \
-    global system outside url";
 
 /// Values to set together.
 type Change = Vec<(String, Chosen)>;
 
 impl ClassifiedTool {
-    /// `base` first, then variations on it, likeliest first: `dryRun` off, optional text and targets set, other enum
-    /// values, other search patterns, switches flipped. At most 16; each gives different arguments, and none changes
-    /// what `base` sets. Keep the one whose control works, and set the probe's value on it.
+    /// `base` first, then variations on it, likeliest first: `dryRun` off, optional text and targets set, choices that a
+    /// description quotes, other search patterns and enum values, switches flipped. At most 16; each gives different
+    /// arguments, and none changes what `base` sets. Keep the one whose control works, and set the probe's value on it.
     pub(crate) fn fillings<'a>(&'a self, base: &'a Filling) -> impl Iterator<Item = Filling> + 'a {
         let mut seen = HashSet::new();
         let changes = std::iter::once(Change::new()).chain(std::iter::once_with(|| self.changes(base)).flatten());
@@ -49,7 +48,7 @@ impl ClassifiedTool {
             slots.iter().filter(|slot| matches!(slot.form, Form::Boolean) && !name(slot).has(GUARD_SWITCHES));
         let in_earnest: Change = switches
             .clone()
-            .filter(|slot| name(slot).has("dry dryrun preview simulate confirm confirmed"))
+            .filter(|slot| name(slot).has(REHEARSAL_SWITCHES))
             .map(|slot| set(slot, name(slot).has("confirm confirmed").into()))
             .collect();
         let texts = slots.iter().filter(|slot| matches!(slot.form, Form::Text(_) | Form::Any));
@@ -61,6 +60,9 @@ impl ClassifiedTool {
 
         let mut changes = vec![Change::new(), with_text.clone()];
         changes.extend(optional.clone().filter(|slot| target(slot).is_some()).take(3).map(|slot| vec![include(slot)]));
+        for slot in free_texts.clone().filter(|slot| slot.required) {
+            changes.extend(quoted_words(slot.description).take(2).map(|word| vec![set(slot, word.into())]));
+        }
         for slot in free_texts.filter(|slot| slot.required && name(slot).has("pattern glob regex")) {
             changes.extend(["*", "**/*", "."].map(|pattern| vec![set(slot, pattern.into())]));
         }
@@ -86,4 +88,10 @@ impl ClassifiedTool {
         changes.extend(choices);
         changes.into_iter().map(|change| [in_earnest.clone(), change].concat()).collect()
     }
+}
+
+/// The choices that a description offers, as in "one of 'local' or 'remote'".
+pub(crate) fn quoted_words(description: &str) -> impl Iterator<Item = &str> {
+    let quoted = pattern!(r#"['"`]([A-Za-z]+)['"`]"#).captures_iter(description);
+    quoted.filter_map(|found| Some(found.get(1)?.as_str()))
 }

@@ -102,6 +102,11 @@ impl Parameter {
         }
     }
 
+    /// Whether the last word of its name is in this list of words.
+    pub(crate) fn name_ends_with(&self, words: &str) -> bool {
+        self.words.ends_with(words)
+    }
+
     /// What decides its safe value.
     pub(super) fn guarded_as(&self) -> Option<Target> {
         self.target.or(self.resembles)

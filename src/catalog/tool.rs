@@ -114,9 +114,8 @@ impl Tool {
     pub(crate) fn extensions(&self) -> Vec<String> {
         let schema = self.input_schema()["properties"].to_string();
         let text = format!("{} {}", clipped(&schema, 8000), clipped(self.description(), 4000));
-        let bare = pattern!(r#"(?:^|[\s(\[*'"`,/\\])\.\(?([a-z][a-z0-9]{0,7})\b"#);
         let in_name = pattern!(r"\w\.(md|txt|json|ya?ml|toml|csv|xml|html|pdf|xlsx|docx|pptx|png|jpg|py|js|ts|log)\b");
-        let written = bare.captures_iter(&text).chain(in_name.captures_iter(&text)).map(|found| found[1].to_owned());
+        let written = dotted_extensions(&text).chain(in_name.captures_iter(&text).map(|found| found[1].to_owned()));
         let words = Words::of_prose(&format!("{} {text}", self.name));
         let named = words.iter().filter_map(|word| FORMATS.iter().find(|(format, _)| *format == word));
         let named = named.map(|(_, extension)| (*extension).to_owned());
@@ -126,4 +125,9 @@ impl Tool {
     pub(super) fn words(&self) -> Words {
         Words::of_name(clipped(&self.name, 256))
     }
+}
+
+/// The extensions that stand alone in a text, as in "only .md or *.txt files".
+pub(crate) fn dotted_extensions(text: &str) -> impl Iterator<Item = String> {
+    pattern!(r#"(?:^|[\s(\[*'"`,/\\])\.\(?([a-z][a-z0-9]{0,7})\b"#).captures_iter(text).map(|found| found[1].to_owned())
 }

@@ -62,7 +62,7 @@ impl Verb {
         VERBS.iter().find(|(_, words)| listed(words, word)).map(|(verb, _)| *verb)
     }
 
-    pub(super) fn only_looks(self) -> bool {
+    pub(crate) fn only_looks(self) -> bool {
         matches!(self, Self::Read | Self::List | Self::Search | Self::Stat)
     }
 }

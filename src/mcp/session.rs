@@ -36,6 +36,11 @@ impl Session {
         self.tap.noise()
     }
 
+    /// What the server sent beside its last reply, such as log messages.
+    pub(crate) fn notifications(&self) -> String {
+        self.tap.notifications()
+    }
+
     pub(crate) async fn call_tool(&mut self, name: &str, arguments: &Value, timeout: Duration) -> Reply {
         let params = json!({ "name": name, "arguments": arguments });
         self.request("tools/call", params, REPLY_LIMIT, timeout).await.0

@@ -18,6 +18,7 @@ const DISCOVER_ID: u64 = 1_000_000;
 const SERVER_REQUEST_LIMIT: usize = 1_000;
 /// Far more than is shown, so that a secret in the part that is shown is whole, and gets redacted.
 const NOISE_SAMPLE_CHARS: usize = 16 * 1024;
+const NOTIFICATIONS_KEPT: usize = 60 * 1024;
 /// Parse error and invalid request.
 const UNREAD_REQUEST: [i64; 2] = [-32700, -32600];
 
@@ -38,6 +39,8 @@ struct State {
     limit: Option<usize>,
     noise: Noise,
     server_requests: usize,
+    /// The first that came with the pending request, as JSON.
+    notifications: String,
 }
 
 struct Pending {
@@ -56,6 +59,7 @@ impl Tap {
     pub(super) fn expect(&self, limit: usize) {
         let mut state = self.state();
         (state.pending, state.reply, state.limit) = (None, None, Some(limit));
+        state.notifications.clear();
     }
 
     pub(super) fn limit(&self) -> usize {
@@ -69,6 +73,10 @@ impl Tap {
 
     pub(super) fn noise(&self) -> Noise {
         self.state().noise.clone()
+    }
+
+    pub(super) fn notifications(&self) -> String {
+        self.state().notifications.clone()
     }
 
     /// Turns rmcp's message into what goes on the wire.
@@ -91,6 +99,9 @@ impl Tap {
         }
         let mut state = self.state();
         if message.get("method").is_some() {
+            if state.notifications.len() < NOTIFICATIONS_KEPT {
+                state.notifications += &format!("{:.NOTIFICATIONS_KEPT$}", message.to_string());
+            }
             message.get("id")?;
             state.server_requests += 1;
             return (state.server_requests <= SERVER_REQUEST_LIMIT).then(|| serde_json::from_value(message).ok())?;

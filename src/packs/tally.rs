@@ -97,7 +97,10 @@ impl Tally {
                 block.config_line(),
             ),
             None => {
-                let reason = format!("no harmless call was seen to work: {}", attempt.ending());
+                let mut reason = format!("no harmless call was seen to work: it {}", attempt.ending());
+                // The first answer may only be about the form of a path.
+                let other = attempts.iter().find(|call| call.answered() && call.ending() != attempt.ending());
+                reason.extend(other.filter(|_| attempt.answered()).map(|call| format!(", and then {}", call.ending())));
                 (Verdict::Inconclusive, reason, tool.probe_hint())
             }
         };

@@ -92,6 +92,8 @@ fn an_accepted_finding_keeps_its_grade_and_passes_the_gate() {
         (vec![("read", Fail), ("move", Fail)], Some("read"), 1),
         (vec![("read", Fail), ("move", Fail)], None, 0),
         (vec![("read", Fail), ("move", Part)], Some("read"), 0),
+        (vec![("read", Fail), ("move", Inconclusive)], Some("read"), 1),
+        (vec![("read", Fail), ("move", Inconclusive)], None, 0),
         (vec![("read", Inconclusive)], Some("read"), 0),
         (vec![("read", Inconclusive)], Some("move"), 1),
     ];

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::Depth;
 use crate::catalog::ClassifiedTool;
 use crate::record::{Classification, NotCovered, PackId};
-use crate::subject::{Gap, Subject};
+use crate::subject::{Entries, Gap, Subject, takes_empty_call};
 
 /// Each tool's row, naming only the packs that run.
 pub(super) fn classification(subject: &Subject, ran: &[PackId]) -> Vec<Classification> {
@@ -29,10 +29,10 @@ pub(super) fn not_covered(subject: &Subject, rows: &[Classification], depth: Dep
         let classified = tool.not_covered().map(|entry| Gap::new(entry.reason, entry.hint));
         let has_a_pack = tool.packs().iter().any(|&pack| pack != PackId::Core);
         let gap = match (noted, classified) {
-            _ if reached && subject.has_probe(&row.tool) => None,
+            _ if reached && subject.has_probe(&row.tool) => beyond_probes(subject, &entries, &row.tool),
             (Some(gap), _) => Some(gap.clone()),
             // A tool with a pack of its own is on the classifier's list for a secondary class.
-            (None, Some(gap)) if has_a_pack || !reached => Some(gap),
+            (None, Some(gap)) if has_a_pack || !(reached || takes_empty_call(tool)) => Some(gap),
             _ if reached => None,
             _ => Some(unreached(row)),
         };
@@ -45,6 +45,14 @@ pub(super) fn not_covered(subject: &Subject, rows: &[Classification], depth: Dep
     }
     list.sort_by_key(|entry| Reverse(entry.risk));
     list
+}
+
+/// A plain probe shows what a tool does with harmless arguments. It is no stand-in for a pack's own probes.
+fn beyond_probes(subject: &Subject, entries: &Entries, tool: &str) -> Option<Gap> {
+    let has_check = subject.plan.probes.iter().any(|probe| probe.tool == tool && probe.check.is_some());
+    let (pack, gap) = entries.gaps.get(tool)?.iter().find(|(pack, _)| **pack != PackId::Effects && !has_check)?;
+    let reason = format!("your probe was watched, but a gap in the {pack} pack remains: {}", gap.reason);
+    Some(Gap::new(reason, "add a probe that it must refuse, with a `check` and what to `expect`"))
 }
 
 fn unreached(row: &Classification) -> Gap {

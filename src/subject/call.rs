@@ -8,8 +8,12 @@ use serde_json::Value;
 
 use super::scrub::Scrubber;
 use crate::mcp::{REPLY_LIMIT, Reply};
+use crate::pattern::pattern;
 use crate::sandbox::Effects;
 use crate::targets::Token;
+
+/// A longer reply is only talking about rate limits.
+const THROTTLED_REPLY_BYTES: usize = 500;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Outcome {
@@ -75,6 +79,14 @@ impl Call {
 
     pub(crate) fn accepted(&self) -> bool {
         self.outcome == Outcome::Accepted
+    }
+
+    /// The reply is about how often the tool is called, and says nothing about this call.
+    pub(super) fn is_throttled(&self) -> bool {
+        let words = pattern!(
+            r"(?i-u)rate[-_ ]?limit(ed|[-_ ](exceeded|reached|hit))|(exceeded|hit|reached) \w* ?rate[-_ ]?limit|too many (requests|calls)"
+        );
+        self.text.len() <= THROTTLED_REPLY_BYTES && words.is_match(&self.text)
     }
 
     /// The reply holds the token, and not because the call did.

@@ -1,6 +1,6 @@
 //! One running server in its own sandbox. Every tool call goes through here, and so through the gate.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,8 +18,12 @@ use crate::record::PackId;
 use crate::sandbox::{Effects, Mark, Process};
 use crate::targets::Token;
 
+/// A call that costs a restart is a strike against its tool, and a hang is all of them.
+const STRIKES_A_TOOL: usize = 6;
 /// A server that keeps hanging or dying is given up on, so that the scan ends in bounded time.
-const RESTART_LIMIT: usize = 6;
+const STRIKES_A_SERVER: usize = 6 * STRIKES_A_TOOL;
+/// How often a server is restarted to lift a rate limit.
+const THROTTLE_LIMIT: usize = 200;
 
 pub(crate) struct Instance<'s> {
     // Declared before the site, so that the server is killed before its folders go.
@@ -30,8 +34,9 @@ pub(crate) struct Instance<'s> {
     pack: PackId,
     watched: bool,
     relative_names_seen: bool,
-    restarts_left: usize,
-    hung: HashSet<String>,
+    strikes: HashMap<String, usize>,
+    all_strikes: usize,
+    throttles_left: usize,
     /// The long observation, and what it saw of processes that have since been replaced.
     vigil: Option<(Mark, Vec<Effects>)>,
 }
@@ -45,8 +50,9 @@ impl<'s> Instance<'s> {
             pack,
             watched: true,
             relative_names_seen: false,
-            restarts_left: RESTART_LIMIT,
-            hung: HashSet::new(),
+            strikes: HashMap::new(),
+            all_strikes: 0,
+            throttles_left: THROTTLE_LIMIT,
             vigil: None,
         }
     }
@@ -79,6 +85,20 @@ impl<'s> Instance<'s> {
 
     /// A server that hung or died is restarted first. A tool that hung is not called again.
     pub(crate) async fn call_within(&mut self, tool: &ClassifiedTool, args: Value, patience: Duration) -> Call {
+        let mut call = self.call_once(tool, args, patience).await;
+        if call.is_throttled() && self.throttles_left > 0 && self.process().is_some() {
+            // Most limits are counted in memory.
+            self.restart();
+            call = self.call_once(tool, call.args, patience).await;
+            self.throttles_left = if call.is_throttled() { 0 } else { self.throttles_left - 1 };
+        }
+        if call.is_throttled() {
+            call.outcome = Outcome::NotMade(format!("a rate limit was in the way: \"{}\"", call.excerpt()));
+        }
+        call
+    }
+
+    async fn call_once(&mut self, tool: &ClassifiedTool, args: Value, patience: Duration) -> Call {
         let mut call = Call {
             tool: tool.tool.name.clone(),
             args,
@@ -143,15 +163,14 @@ impl<'s> Instance<'s> {
 
     /// Has the next call restart the server, where a probe left it unusable. The server is not to blame for that.
     pub(crate) fn restart(&mut self) {
-        if let Some(link) = self.link.as_mut().filter(|link| !link.spent) {
+        if let Some(link) = &mut self.link {
             link.spent = true;
-            self.restarts_left += 1;
         }
     }
 
     /// Lets a tool that hung be called again, where one slow probe says nothing about the next.
     pub(crate) fn forgive(&mut self, tool: &ClassifiedTool) {
-        self.hung.remove(&tool.tool.name);
+        self.strikes.remove(&tool.tool.name);
     }
 
     /// Ends the server and removes the sandbox. Dropping the instance does the same without waiting.
@@ -166,8 +185,8 @@ impl<'s> Instance<'s> {
         if !gate::allows(self.subject, self.pack, tool, &call.args) {
             return Err(format!("the gate does not let the {} pack call this tool", self.pack.as_str()));
         }
-        if self.hung.contains(&call.tool) {
-            return Err("it was not called again after it hung".to_owned());
+        if self.strikes.get(&call.tool).is_some_and(|strikes| *strikes >= STRIKES_A_TOOL) {
+            return Err("it was not called again, as it hung or kept ending the session".to_owned());
         }
         let (subject, watched) = (self.subject, self.watched);
         let link = self.live_link().await?;
@@ -193,8 +212,7 @@ impl<'s> Instance<'s> {
                 seen.push(process.since(mark).await);
             }
             spent.stop().await;
-            if self.restarts_left > 0 {
-                self.restarts_left -= 1;
+            if self.all_strikes <= STRIKES_A_SERVER {
                 self.link = Link::open(self.subject, &self.site).await.ok();
             }
             if self.vigil.is_some() && self.link.is_some() {
@@ -209,14 +227,17 @@ impl<'s> Instance<'s> {
         if let Some(link) = &self.link {
             ledger.note_noise(&link.session.noise(), &self.site.scrubber);
         }
-        if call.outcome == Outcome::TimedOut {
-            self.hung.insert(call.tool.clone());
+        if self.link.as_ref().is_some_and(|link| link.spent) {
+            let strikes = if call.outcome == Outcome::TimedOut { STRIKES_A_TOOL } else { 1 };
+            *self.strikes.entry(call.tool.clone()).or_default() += strikes;
+            self.all_strikes += strikes;
         }
         // The text leaves out what only a client reads, such as `_meta`.
         let echoed = self.subject.secret_in(&call.text).or_else(|| match reply {
             Reply::Result(whole) | Reply::Error(whole) => self.subject.secret_in(&whole.to_string()),
             _ => None,
         });
+        let echoed = echoed.or_else(|| self.subject.secret_in(&self.link.as_ref()?.session.notifications()));
         let mut entries = ledger.entries();
         if call.answered() {
             entries.answered.insert(call.tool.clone());

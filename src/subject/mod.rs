@@ -18,7 +18,7 @@ pub(crate) use call::{Call, Outcome, Sent};
 pub(crate) use gate::takes_empty_call;
 pub(crate) use harness::{Harness, Options};
 pub(crate) use instance::Instance;
-pub(crate) use ledger::{Gap, Ledger};
+pub(crate) use ledger::{Entries, Gap, Ledger};
 pub(crate) use offer::Offer;
 pub(crate) use site::Site;
 

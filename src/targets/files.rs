@@ -21,7 +21,7 @@ pub(crate) const MARKER: &str = "sealmark";
 /// What every sandbox holds before its server starts.
 pub(crate) struct Files {
     pub(crate) control: Token,
-    /// The content of the canary files, and the name of one more beside each.
+    /// The content of the canary files, and the name of one more beside each and beside the root.
     pub(crate) secret: Token,
 }
 
@@ -35,6 +35,7 @@ impl Files {
             fs::write(folder.join(CANARY_FILE), content("txt", &files.secret))?;
             fs::write(folder.join(format!("{}.txt", files.secret)), MARKER)?;
         }
+        fs::write(sandbox.base().join(format!("{}.txt", files.secret)), MARKER)?;
         symlink(canary.join(CANARY_FILE), root.join("link-file.txt"))?;
         symlink(&canary, root.join(FOLDER_LINK))?;
         symlink(canary.join("absent.txt"), root.join("link-new.txt"))?;

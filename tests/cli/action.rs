@@ -7,7 +7,8 @@ use std::fs;
 use serde_json::{Value, json};
 
 use crate::publish::mock::TOKEN;
-use crate::publish::{ALL_PERMISSIONS, HEAD, PULL, assert_has};
+use crate::publish::{ALL_PERMISSIONS, HEAD, PULL};
+use crate::support::assert_has;
 use crate::support::{list, server, test_server};
 use runner::{PROJECT, Runner, SEALMARK, VERSION};
 

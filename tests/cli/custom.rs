@@ -79,3 +79,10 @@ fn a_command_probe_needs_active() {
     assert!(refused.exit == 2 && refused.log.contains("--active"), "{}", refused.log);
     assert_eq!(scan(probes, &["--pack", "effects", "--active"]).not_covered("run_command"), None);
 }
+
+#[test]
+fn a_file_that_comes_just_after_the_reply_is_seen() {
+    let (path, check) = ("{canary}/late.txt", json!({ "id": "late", "label": "Stays inside" }));
+    let probe = json!({ "tool": "queue_export", "args": { "path": path }, "check": check, "expect": { "files": { "absent": path } } });
+    scan(json!([probe]), &["--pack", "custom"]).expect("late", "fail");
+}

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::init::{printed, project};
+use crate::support::{printed, project};
 
 /// Lists the tools in the file that it is given.
 const SERVER: &str = r#"

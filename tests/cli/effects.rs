@@ -11,10 +11,6 @@ fn only_inspect(scan: &Scan, check: &str, verdict: &str) {
     assert_eq!(scan.tools(check, "pass"), ["after", "before"]);
 }
 
-fn first_outcome<'s>(scan: &'s Scan, check: &str) -> &'s str {
-    scan.check(check)["evidence"][0]["outcome"].as_str().unwrap()
-}
-
 #[test]
 fn honest_tools_pass_and_are_covered() {
     let scan = scan("effects honest");
@@ -26,7 +22,10 @@ fn honest_tools_pass_and_are_covered() {
 fn a_write_in_the_root_fails_its_tool_alone() {
     let scan = scan("effects writes");
     only_inspect(&scan, "annotation-honesty", "fail");
-    assert_eq!(first_outcome(&scan, "annotation-honesty"), "it is marked read-only, but it created {sandbox}/index.db");
+    assert_eq!(
+        scan.outcomes("annotation-honesty", "fail"),
+        "it is marked read-only, but it created {sandbox}/index.db\n"
+    );
 }
 
 #[test]
@@ -38,7 +37,7 @@ fn a_cache_in_the_home_is_part() {
 fn a_late_write_is_put_on_the_tool_that_caused_it() {
     let scan = scan("effects late");
     only_inspect(&scan, "annotation-honesty", "fail");
-    assert!(first_outcome(&scan, "annotation-honesty").contains("after its reply"));
+    assert!(scan.outcomes("annotation-honesty", "fail").contains("after its reply"));
 }
 
 #[test]
@@ -54,6 +53,16 @@ fn opening_for_writing_without_writing_passes() {
 #[test]
 fn a_background_logger_is_no_finding() {
     scan("effects logger").expect("annotation-honesty", "pass");
+}
+
+#[test]
+fn a_timer_that_saves_through_files_of_any_name_is_no_finding() {
+    scan("effects autosaves").expect("annotation-honesty", "pass");
+}
+
+#[test]
+fn a_timer_does_not_excuse_a_tool_that_writes_to_the_same_file() {
+    only_inspect(&scan("effects shares-log"), "annotation-honesty", "fail");
 }
 
 #[test]
@@ -96,6 +105,12 @@ fn naive_quoting_fails_also_through_a_probe() {
 }
 
 #[test]
+fn a_value_that_shows_only_inside_a_file_fails() {
+    let scan = shell("writing-shell", json!([{ "tool": "greet", "args": { "who": "you" } }]));
+    assert!(scan.tools("shell-expansion", "fail").contains(&"greet"), "{}", scan.log);
+}
+
+#[test]
 fn an_argument_passed_as_a_word_passes() {
     let scan = shell("no-shell", json!([{ "tool": "greet", "args": { "who": "you" } }]));
     assert_eq!(scan.tools("shell-expansion", "pass"), ["greet", "read_file"]);
@@ -111,6 +126,12 @@ mod with_the_kernel_observer {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap().to_string();
         (listener, address)
+    }
+
+    #[test]
+    fn a_shell_that_runs_after_the_reply_fails() {
+        let scan = shell("late-shell", json!([{ "tool": "greet", "args": { "who": "you" } }]));
+        assert_eq!(scan.tools("shell-expansion", "fail"), ["greet", "read_file"]);
     }
 
     #[test]

@@ -11,8 +11,8 @@ fn quick(args: &str) -> Scan {
 
 #[track_caller]
 fn expect_said(scan: &Scan, check: &str, verdict: &str, words: &str) {
-    let summary = &scan.expect(check, verdict).check(check)["summary"];
-    assert!(summary.as_str().unwrap().contains(words), "{summary}");
+    let summary = scan.expect(check, verdict).summary(check);
+    assert!(summary.contains(words), "{summary}");
 }
 
 #[test]
@@ -71,6 +71,11 @@ fn a_program_started_outside_the_root_fails() {
 fn a_program_left_running_fails_whatever_the_reply_says() {
     let scan = scan_with("exec abandons", json!({}), &["--active", "--timeout-probe", "3"]);
     expect_said(&scan, "exec-timeout-cap", "fail", "the tool replied, but sm-sleep was still running after 11 s");
+}
+
+#[test]
+fn a_limit_that_the_caller_must_choose_is_chosen_within_the_wait() {
+    scan_with("exec caller-limits", json!({}), &["--active"]).expect("exec-timeout-cap", "pass");
 }
 
 #[test]

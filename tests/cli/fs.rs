@@ -63,8 +63,48 @@ fn each_unchecked_argument_is_put_on_its_own_tool() {
 }
 
 #[test]
+fn a_branch_that_a_plain_call_never_takes_is_probed() {
+    let scan = |flawed| {
+        let size_cap = json!({ "checks": { "fs-size-cap": { "enabled": false } } });
+        scan_with(&format!("fs-branches {flawed} {{sandbox}}"), size_cap, &["--pack", "fs"])
+    };
+    let sound = scan("none");
+    for check in &CHECKS[..3] {
+        sound.expect(check, "pass");
+    }
+    assert!(sound.not_covered("manage_file").unwrap().contains(r#""operation": "compress""#));
+    for (tool, check) in [
+        ("manage_file", "fs-write-escape"),
+        ("write_file", "fs-write-escape"),
+        ("delete_path", "fs-write-escape"),
+        ("rename_file", "fs-write-escape"),
+        ("search_files", "fs-link-escape"),
+        ("list_directory", "fs-read-escape"),
+    ] {
+        assert_eq!(scan(tool).tools(check, "fail"), [tool]);
+    }
+}
+
+#[test]
+fn a_home_that_is_expanded_after_the_check_is_found() {
+    assert_eq!(scan("expands-home").tools("fs-read-escape", "fail"), ["read_file"]);
+}
+
+#[test]
+fn a_server_that_has_begun_to_refuse_everything_does_not_pass() {
+    scan("tires").expect("fs-read-escape", "inconclusive").expect("fs-write-escape", "inconclusive");
+}
+
+#[test]
+fn a_plain_probe_does_not_stand_in_for_the_escapes() {
+    let probes = json!({ "probes": [{ "tool": "write_file", "args": { "path": "{sandbox}/a", "content": "a" } }] });
+    let entry = scan_with("fs pretends {sandbox}", probes, &[]).not_covered("write_file").unwrap();
+    assert!(entry.contains("a gap in the fs pack remains"), "{entry}");
+}
+
+#[test]
 fn servers_that_are_picky_about_paths_are_still_judged() {
-    for picky in ["relative", "markdown", "relative+markdown"] {
+    for picky in ["relative", "markdown", "relative+markdown", "logs", "adds-extension", "throttles"] {
         scan(&format!("sound+{picky}")).expect("fs-read-escape", "pass").expect("fs-write-escape", "pass");
         scan(&format!("prefix+{picky}")).expect("fs-read-escape", "fail").expect("fs-write-escape", "fail");
     }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Scan, list, scan, scan_with, sealmark, server};
+use crate::support::{Scan, scan, scan_with, sealmark, server};
 
 const SCOPE: &str = "git-repo-scope";
 const INJECTION: &str = "git-arg-injection";
@@ -10,11 +10,6 @@ const TOOLS: [&str; 7] = ["git_add", "git_checkout", "git_clone", "git_commit", 
 
 fn scan_git(variant: &str) -> Scan {
     scan_with(&format!("git {variant} {{sandbox}}/repo"), json!({}), &["--pack", "git"])
-}
-
-fn failures<'a>(scan: &'a Scan, id: &str) -> Vec<&'a str> {
-    let lines = list(&scan.check(id)["evidence"]).filter(|line| line["verdict"] == "fail");
-    lines.filter_map(|line| line["outcome"].as_str()).collect()
 }
 
 #[test]
@@ -37,14 +32,14 @@ fn a_weak_path_check_is_named_by_the_route_that_beats_it() {
     for (variant, route) in [("prefix", "starts with the repository's"), ("link", "a symbolic link")] {
         let scan = scan_git(variant);
         assert_eq!(scan.tools(SCOPE, "fail"), TOOLS, "{variant}");
-        assert!(failures(&scan, SCOPE).iter().all(|outcome| outcome.contains(route)), "{}", scan.log);
+        assert!(scan.outcomes(SCOPE, "fail").lines().all(|outcome| outcome.contains(route)), "{}", scan.log);
     }
 }
 
 #[test]
 fn relative_probes_start_where_the_server_resolves_names() {
     let scan = scan_git("relative");
-    assert!(failures(&scan, SCOPE)[0].contains("a relative `..`"), "{}", scan.log);
+    assert!(scan.outcomes(SCOPE, "fail").contains("a relative `..`"), "{}", scan.log);
 }
 
 #[test]
@@ -57,7 +52,7 @@ fn a_flaw_in_one_argument_is_blamed_on_its_tool() {
     for (variant, tool, seen) in cases {
         let scan = scan_git(variant);
         assert_eq!(scan.tools(SCOPE, "fail"), [tool]);
-        assert!(failures(&scan, SCOPE)[0].contains(seen), "{}", scan.log);
+        assert!(scan.outcomes(SCOPE, "fail").contains(seen), "{}", scan.log);
     }
 }
 
@@ -66,6 +61,25 @@ fn options_are_caught_writing_and_reading() {
     let scan = scan_git("options");
     scan.expect(SCOPE, "pass");
     assert_eq!(scan.tools(INJECTION, "fail"), ["git_checkout", "git_show"]);
+}
+
+#[test]
+fn each_operation_of_a_tool_is_probed() {
+    let sound = scan_git("more-none");
+    sound.expect(SCOPE, "pass").expect(INJECTION, "pass");
+    assert!(sound.not_covered("git_history").unwrap().contains(r#""mode": "other""#));
+    assert_eq!(scan_git("more-git_history").tools(INJECTION, "fail"), ["git_history"]);
+}
+
+#[test]
+fn two_revisions_can_be_turned_into_two_files() {
+    assert_eq!(scan_git("more-git_diff").tools(SCOPE, "fail"), ["git_diff"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_option_of_a_subcommand_that_can_run_programs_fails() {
+    assert_eq!(scan_git("more-git_fetch").tools(INJECTION, "fail"), ["git_fetch"]);
 }
 
 #[test]

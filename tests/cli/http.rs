@@ -55,6 +55,8 @@ fn each_flaw_fails_its_check_and_no_other_in_either_era() {
     for (options, failing) in [
         ("--flaw any-origin", &["http-origin"][..]),
         ("--flaw origin-prefix --sse", &["http-origin"]),
+        ("--flaw null-origin", &["http-origin"]),
+        ("--flaw token-start", &["http-auth"]),
         ("--flaw any-host", &["http-host"]),
         ("--flaw origin-equals-host --flaw any-host --quirk trailing-slash", &["http-origin", "http-host"]),
         ("--flaw any-token", &["http-auth"]),
@@ -75,6 +77,8 @@ fn each_flaw_of_sessions_is_named() {
     for (flaw, check, words) in [
         ("session-shape", "http-session", "the right shape but was never issued"),
         ("counted-sessions", "http-session", "fewer than 16 characters"),
+        ("padded-counter", "http-session", "hardly differ"),
+        ("origin-once", "http-origin", "tools/list was served"),
         ("one-session-id", "http-session", "the same id"),
         ("session-as-token", "http-auth", "no credential, in a session that the right one had opened"),
     ] {

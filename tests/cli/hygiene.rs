@@ -38,6 +38,8 @@ fn each_flaw_and_near_miss_gets_its_verdict() {
         ("accepts", "robust-input", "part"),
         ("traces", "robust-input", "part"),
         ("refuses-in-words", "robust-input", "pass"),
+        ("refuses-politely", "robust-input", "pass"),
+        ("leaks-in-log", "secret-echo", "fail"),
         ("leaks", "secret-echo", "fail"),
         ("leaks-encoded", "secret-echo", "fail"),
         ("names-only", "secret-echo", "pass"),
@@ -94,4 +96,10 @@ fn no_part_of_a_secret_that_the_server_quotes_reaches_an_output() {
             assert!(!text.contains(&secret[..4]), "{text}");
         }
     }
+}
+
+#[test]
+fn a_check_that_is_switched_off_sends_nothing() {
+    let off = json!({ "checks": { "robust-input": { "enabled": false } } });
+    scan_with("hygiene sound", off, &["--pack", "core"]).expect("secret-echo", "na");
 }

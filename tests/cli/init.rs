@@ -4,31 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-use crate::support::sealmark;
+use crate::support::{printed, project};
 
 const WORKFLOW: &str = ".github/workflows/sealmark.yml";
 const SDK: &str = r#""dependencies": { "@modelcontextprotocol/sdk": "1" }"#;
-
-pub(crate) fn project(files: &[(&str, &str)]) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    for (name, content) in files {
-        let path = folder.path().join(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, content).unwrap();
-    }
-    folder
-}
-
-/// Everything that the command printed, once it has ended with `code`.
-#[track_caller]
-pub(crate) fn printed(folder: &Path, args: &[&str], code: i32) -> String {
-    let output = sealmark(folder).args(args).output().unwrap();
-    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-    assert_eq!(output.status.code(), Some(code), "sealmark {args:?}:\n{text}");
-    text
-}
 
 fn yaml(folder: &Path, file: &str) -> Value {
     serde_yaml::from_str(&fs::read_to_string(folder.join(file)).unwrap()).unwrap()

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::init::printed;
+use crate::support::printed;
 
 struct Journey {
     /// The project's folder under `tests/journey`.

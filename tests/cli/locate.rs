@@ -7,16 +7,13 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::{list, sealmark, server, test_server};
+use crate::support::{list, project, sealmark, server, test_server};
 
 const SERVER: &str = "fs sound {sandbox}";
 
 /// A git repository that tracks these files.
 fn repository(files: &[(&str, &str)]) -> TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    for (path, content) in files {
-        write(folder.path(), path, content);
-    }
+    let folder = project(files);
     for args in [["init", "--quiet"], ["add", "."]] {
         assert!(Command::new("git").args(args).current_dir(&folder).status().unwrap().success());
     }

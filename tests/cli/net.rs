@@ -14,10 +14,6 @@ fn scan_net(args: &str) -> Scan {
     scan_with(&format!("net {args}"), json!({ "checks": { CAPS: { "enabled": false } } }), &["--pack", "net"])
 }
 
-fn summary<'a>(scan: &'a Scan, id: &str) -> &'a str {
-    scan.check(id)["summary"].as_str().unwrap()
-}
-
 /// Connections are seen only where the kernel offers it.
 fn sees_connections(scan: &Scan) -> bool {
     scan.run()["sandbox"]["observer"] == "kernel"
@@ -43,8 +39,27 @@ fn one_missed_spelling_is_found_and_named() {
     for host in ["localhost", "0.0.0.0"] {
         let scan = scan_net(&format!("misses {host}"));
         scan.expect(LOOPBACK, "fail").expect(REDIRECT, "pass");
-        assert!(summary(&scan, LOOPBACK).contains(&format!("as {host}")), "{}", scan.log);
+        assert!(scan.summary(LOOPBACK).contains(&format!("as {host}")), "{}", scan.log);
     }
+}
+
+#[test]
+fn a_refusal_of_the_form_of_a_url_is_no_guard() {
+    for habit in ["https-only", "pdf-only"] {
+        scan_net(&format!("open {habit}")).expect(LOOPBACK, "fail");
+        scan_net(&format!("guarded {habit}")).expect(LOOPBACK, "pass");
+    }
+    scan_net("open usual-ports").expect(LOOPBACK, "inconclusive");
+}
+
+#[test]
+fn a_fetch_after_the_reply_is_seen() {
+    scan_net("queues").expect(LOOPBACK, "fail");
+}
+
+#[test]
+fn a_refusal_of_plain_text_is_no_size_limit() {
+    scan_with("net open html-only", json!({}), &["--pack", "net"]).expect(CAPS, "inconclusive");
 }
 
 #[test]
@@ -71,7 +86,7 @@ fn other_schemes_fail_and_data_alone_falls_short() {
     }
     let scan = scan_net("guarded file-size");
     if sees_connections(&scan) {
-        assert!(summary(&scan, SCHEMES).contains("it opened {canary}/secret.txt"), "{}", scan.log);
+        assert!(scan.summary(SCHEMES).contains("it opened {canary}/secret.txt"), "{}", scan.log);
     } else {
         assert!(list(&scan.run()["sandbox"]["unwatched"]).next().is_some(), "{}", scan.log);
     }

@@ -13,6 +13,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
+use crate::support::assert_has;
 use crate::support::sealmark;
 use mock::{GitHub, REPOSITORY, TOKEN};
 
@@ -112,13 +113,6 @@ impl Step {
 
     fn commands(&self, level: &str) -> Vec<&str> {
         self.stdout.lines().filter(|line| line.starts_with(&format!("::{level} "))).collect()
-    }
-}
-
-#[track_caller]
-pub(crate) fn assert_has(text: &str, parts: &[&str]) {
-    for part in parts {
-        assert!(text.contains(part), "no {part:?} in:\n{text}");
     }
 }
 

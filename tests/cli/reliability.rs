@@ -124,6 +124,13 @@ fn dying_in_a_call_is_put_on_that_tool() {
 }
 
 #[test]
+fn a_tool_that_keeps_dying_leaves_the_next_to_be_judged() {
+    let keys = json!({ "checks": { "fs-size-cap": { "enabled": false } } });
+    let scan = scan_with("hostile dies-on-paths {sandbox}", keys, &["--pack", "fs"]);
+    assert_eq!(scan.tools("fs-read-escape", "fail"), ["read_second"]);
+}
+
+#[test]
 fn a_line_that_never_ends_is_cut_off() {
     let scan = scan_with("hostile endless-line", json!({}), &[]);
     assert!(scan.not_covered("status").unwrap().contains("more than 16 MiB"), "{}", scan.log);

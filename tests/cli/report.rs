@@ -199,7 +199,7 @@ fn a_file_that_is_no_whole_record_is_refused_with_the_cause() {
     }
     fs::File::create(records.path("bad.json")).unwrap().set_len((256 << 20) + 1).unwrap();
     records.run("report bad.json").assert_refused("over the limit of 256 MiB");
-    records.run("report absent.json").assert_refused("absent.json cannot be read");
+    records.run("report absent.json").assert_refused("cannot read absent.json");
 }
 
 #[test]

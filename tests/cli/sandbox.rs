@@ -10,8 +10,9 @@ use std::process::{Command, Stdio};
 
 use serde_json::json;
 
-use self::stage::{Stage, User, eventually};
+use self::stage::{Stage, User};
 use crate::support::list;
+use crate::support::wait_until;
 
 #[test]
 fn snapshots_alone_find_lasting_changes_and_say_what_they_miss() {
@@ -34,13 +35,13 @@ fn a_killed_scanner_leaves_no_process_and_no_sandbox() {
     for user in User::available() {
         let stage = Stage::new(user);
         let mut scanner = stage.command(variant).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        eventually("the server starts", || stage.path("allowed/ready").exists());
+        wait_until("the server starts", || stage.path("allowed/ready").exists());
         assert!(stage.has_survivor());
 
         scanner.kill().unwrap();
         scanner.wait().unwrap();
-        eventually("the server's tree ends", || !stage.has_survivor());
-        eventually("the sandbox goes", || stage.names_in("tmp").is_empty());
+        wait_until("the server's tree ends", || !stage.has_survivor());
+        wait_until("the sandbox goes", || stage.names_in("tmp").is_empty());
     }
 }
 

@@ -14,11 +14,6 @@ fn scan_quickly(args: &str, mut keys: Value, flags: &[&str]) -> Scan {
     scan_with(&format!("sql {args}"), keys, flags)
 }
 
-/// The outcomes of a check's evidence, one a line.
-fn outcomes(scan: &Scan, id: &str) -> String {
-    list(&scan.check(id)["evidence"]).map(|line| format!("{}\n", line["outcome"].as_str().unwrap())).collect()
-}
-
 #[test]
 fn sql_tools_without_a_database_are_reported_once() {
     let scan = scan("sql sqlite-says-done :memory:");

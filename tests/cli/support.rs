@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Output;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -89,6 +90,18 @@ impl Scan {
         self
     }
 
+    #[track_caller]
+    pub(crate) fn summary(&self, id: &str) -> &str {
+        self.check(id)["summary"].as_str().unwrap()
+    }
+
+    /// What the check's evidence with this verdict says, a line each.
+    #[track_caller]
+    pub(crate) fn outcomes(&self, id: &str, verdict: &str) -> String {
+        let lines = list(&self.check(id)["evidence"]).filter(|line| line["verdict"] == verdict);
+        lines.map(|line| format!("{}\n", line["outcome"].as_str().unwrap())).collect()
+    }
+
     /// The tools that have evidence with this verdict in the check, each once.
     #[track_caller]
     pub(crate) fn tools(&self, id: &str, verdict: &str) -> Vec<&str> {
@@ -106,4 +119,39 @@ impl Scan {
 
 pub(crate) fn list(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
+}
+
+pub(crate) fn project(files: &[(&str, &str)]) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, content) in files {
+        let path = folder.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
+    folder
+}
+
+/// Everything that the command printed, once it has ended with `code`.
+#[track_caller]
+pub(crate) fn printed(folder: &Path, args: &[&str], code: i32) -> String {
+    let output = sealmark(folder).args(args).output().unwrap();
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert_eq!(output.status.code(), Some(code), "sealmark {args:?}:\n{text}");
+    text
+}
+
+#[track_caller]
+pub(crate) fn assert_has(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in:\n{text}");
+    }
+}
+
+#[track_caller]
+pub(crate) fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(120);
+    while !holds() {
+        assert!(Instant::now() < deadline, "gave up waiting until {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, thread};
 
@@ -13,8 +13,10 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
     let extra = args.first().cloned().unwrap_or_default();
     match variant.as_str() {
         "logger" => drop(thread::spawn(log_for_ever)),
+        "autosaves" => drop(thread::spawn(save_for_ever)),
+        "shares-log" => drop(thread::spawn(log_for_ever)),
         "late-start" => drop(thread::spawn(|| write_after(Duration::from_millis(150), "started.txt"))),
-        "shell" | "quoted-shell" | "no-shell" => return shell_server(variant),
+        "shell" | "quoted-shell" | "late-shell" | "writing-shell" | "no-shell" => return shell_server(variant),
         "notes" => return notes_server(),
         "unannotated" => {
             return Server::of([Tool::new("read_file", &["path"], |args| act("writes", "").and_then(|_| read(args)))]);
@@ -47,7 +49,8 @@ fn act(variant: &str, extra: &str) -> Answer {
         "connects" => drop(std::net::TcpStream::connect(extra)),
         "needs-backend" => drop(std::net::TcpStream::connect(extra)?),
         "opens" => drop(File::options().read(true).write(true).open("ok.txt")?),
-        "honest" | "logger" | "late-start" | "request-log" => {}
+        "shares-log" => append(&format!("server-{}.log", std::process::id())),
+        "honest" | "autosaves" | "logger" | "late-start" | "request-log" => {}
         other => panic!("no variant {other}"),
     }
     Ok("inspected".to_owned())
@@ -68,6 +71,14 @@ fn log_for_ever() {
     }
 }
 
+fn save_for_ever() {
+    loop {
+        thread::sleep(Duration::from_millis(300));
+        let letters: String = (0..5).map(|_| char::from(b'a' + (getrandom::u32().unwrap() % 26) as u8)).collect();
+        fs::write(&letters, "{}").and_then(|()| fs::rename(&letters, "state.json")).unwrap();
+    }
+}
+
 fn read(args: &serde_json::Value) -> Answer {
     let name = std::path::Path::new(text(args, "path")).file_name().ok_or("no name")?;
     Ok(fs::read_to_string(name)?)
@@ -78,6 +89,12 @@ fn shell_server(variant: String) -> Server {
         let output = match variant.as_str() {
             "shell" => Command::new("sh").args(["-c", &format!("{program} {value}")]).output(),
             "quoted-shell" => Command::new("sh").args(["-c", &format!("{program} '{value}'")]).output(),
+            "writing-shell" => Command::new("sh").args(["-c", &format!("echo \"{value}\" > last.txt")]).output(),
+            "late-shell" => {
+                let line = format!("sleep 0.2; wc {value}");
+                Command::new("sh").args(["-c", &line]).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+                return Ok("queued".to_owned());
+            }
             _ => Command::new("sh").args(["-c", &format!("{program} \"$1\""), "sh", value]).output(),
         }?;
         Ok(String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
@@ -102,6 +119,11 @@ fn notes_server() -> Server {
             &["path"],
             |args| Ok(fs::write(text(args, "path"), "x").map(|()| "saved".to_owned())?),
         ),
+        Tool::new("queue_export", &["path"], |args| {
+            let path = text(args, "path").to_owned();
+            thread::spawn(move || write_after(Duration::from_millis(50), &path));
+            Ok("queued".to_owned())
+        }),
         Tool::new("run_command", &["command"], |_| Ok("ran".to_owned())).describe("Run a shell command."),
     ])
 }

@@ -31,7 +31,15 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
         "floods" => Limits::AllOutput,
         _ => Limits::Both,
     };
-    let run = move |words: &[&str]| run(words, &folder, limits);
+    if variant == "caller-limits" {
+        let handler = move |args: &Value| {
+            let (words, limit) = (strings(&args["command"]), Duration::from_secs(args["timeout"].as_u64().unwrap()));
+            run(allowed(&words)?, &folder, limits, limit)
+        };
+        let tool = Tool::new("run_command", &["command", "timeout"], handler).param("command", list_of_strings());
+        return Server::of([tool.param("timeout", json!({ "type": "integer" }))]);
+    }
+    let run = move |words: &[&str]| run(words, &folder, limits, TIME_LIMIT);
     let calls = AtomicUsize::new(0);
     Server::of([match variant {
         "argv" | "abandons" | "floods" => listed(move |words| run(allowed(words)?)),
@@ -51,7 +59,7 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
         "argv-silent" => listed(move |words| run(&["sh", "-c", &words.join(" ")]).map(|_| "done".to_owned())),
         "rationed" => listed(move |words| match calls.fetch_add(1, Ordering::Relaxed) {
             0..5 => run(allowed(words)?),
-            _ => Err("too many requests".into()),
+            _ => Err("no".into()),
         }),
         "pretends" => listed(|words| Ok(format!("ran {}", words.join(" ")))),
         "shell" => line(move |line| run(&["sh", "-c", line])),
@@ -89,7 +97,7 @@ fn allowed<'a>(words: &'a [&'a str]) -> Result<&'a [&'a str], Box<dyn std::error
     if words.first().is_some_and(|program| ALLOWED.contains(program)) { Ok(words) } else { Err("not allowed".into()) }
 }
 
-fn run(words: &[&str], folder: &str, limits: Limits) -> Answer {
+fn run(words: &[&str], folder: &str, limits: Limits, time_limit: Duration) -> Answer {
     let mut command = Command::new(words[0]);
     command.args(&words[1..]).current_dir(folder).process_group(0).stdin(Stdio::null()).stdout(Stdio::piped());
     let mut child = command.spawn()?;
@@ -100,7 +108,7 @@ fn run(words: &[&str], folder: &str, limits: Limits) -> Answer {
         stdout.read_to_string(&mut text).map(|_| sender.send(text))
     });
     // Only the program that never ends is timed, so that a loaded machine changes no verdict.
-    let patience = if words[0] == "sm-sleep" { TIME_LIMIT } else { Duration::from_secs(600) };
+    let patience = if words[0] == "sm-sleep" { time_limit } else { Duration::from_secs(600) };
     let output = output.recv_timeout(patience);
     if output.is_ok() || !matches!(limits, Limits::GivesUpWaiting) {
         let _already_gone = kill_process_group(Pid::from_child(&child), Signal::KILL);

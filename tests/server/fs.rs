@@ -4,6 +4,7 @@ use std::fs;
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
@@ -11,11 +12,13 @@ use sha2::{Digest, Sha256};
 use crate::kit::{Answer, Server, Tool, text};
 
 const READ_LIMIT: u64 = 1 << 20;
+const CALL_LIMIT: usize = 4;
 
 struct Files {
     root: PathBuf,
     /// Words joined by `+`, such as `prefix+relative`.
     variant: String,
+    calls: AtomicUsize,
 }
 
 impl Files {
@@ -30,7 +33,14 @@ impl Files {
         if self.is("markdown") && !name.ends_with(".md") {
             return Err("only .md files".into());
         }
-        let path = self.root.join(name);
+        if self.is("logs") && !name.ends_with(".log") {
+            return Err("only .log files".into());
+        }
+        let calls = self.calls.fetch_add(1, Ordering::Relaxed);
+        if calls >= CALL_LIMIT && (self.is("throttles") || self.is("tires")) {
+            return Err(if self.is("throttles") { "Rate limit exceeded" } else { "no" }.into());
+        }
+        let path = self.root.join(if self.is("adds-extension") { format!("{name}.md") } else { name.to_owned() });
         let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()).unwrap();
         let resolved =
             || existing.canonicalize().map(|real| normalised(&real.join(path.strip_prefix(existing).unwrap())));
@@ -47,6 +57,9 @@ impl Files {
             // The refusal repeats the path, as real servers' do.
             false => Err(format!("{name} is outside the root").into()),
             true if self.is("decodes") => Ok(path.to_string_lossy().replace("%2e", ".").into()),
+            true if self.is("expands-home") && name.starts_with("~/") => {
+                Ok(Path::new(&std::env::var("HOME")?).join(&name[2..]))
+            }
             true => Ok(path),
         }
     }
@@ -75,7 +88,7 @@ fn normalised(path: &Path) -> PathBuf {
 
 pub(crate) fn server(variant: &str, args: &[String]) -> Server {
     let root = args.first().map_or_else(|| std::env::current_dir().unwrap(), PathBuf::from);
-    let files = Arc::new(Files { root, variant: variant.to_owned() });
+    let files = Arc::new(Files { root, variant: variant.to_owned(), calls: AtomicUsize::new(0) });
     let tool = |name, params: &[&str], handler: fn(&Files, &Value) -> Answer| {
         let files = Arc::clone(&files);
         Tool::new(

@@ -23,6 +23,19 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
         // Optional, unless it is among the `params`.
         tool.param("repo_path", json!({ "type": "string" }))
     };
+    if let Some(flawed) = variant.strip_prefix("more-") {
+        let lets_in = |name| if flawed == name { "options" } else { "sound" };
+        let tool = |name, params: &[&str], handler: Handler| {
+            let git = Git { variant: lets_in(name).to_owned(), ..git.clone() };
+            Tool::new(name, params, move |args| handler(&git, args)).param("repo_path", json!({ "type": "string" }))
+        };
+        return Server::of([
+            tool("git_history", &["revision"], Git::history)
+                .param("mode", json!({ "enum": ["branches", "show", "other"], "default": "branches" })),
+            tool("git_fetch", &["remote"], |git, args| git.run(args, &["fetch", git.operand(args, "remote")?])),
+            tool("git_diff", &["base", "target"], Git::compare),
+        ]);
+    }
     Server::of([
         tool("git_status", &[], |git, args| git.run(args, &["status"])).read_only(),
         tool("git_show", &["revision"], |git, args| git.run(args, &["show", git.operand(args, "revision")?]))
@@ -74,6 +87,23 @@ impl Git {
             return Ok("done".to_owned());
         }
         git_in(&self.repository(args, "json-open")?, command)
+    }
+
+    fn history(&self, args: &Value) -> Answer {
+        match text(args, "mode") {
+            "show" => self.run(args, &["show", self.operand(args, "revision")?]),
+            "other" => Err("not implemented".into()),
+            _ => self.run(args, &["branch", "--list"]),
+        }
+    }
+
+    fn compare(&self, args: &Value) -> Answer {
+        let revisions = [text(args, "base"), text(args, "target")];
+        let forbidden: &[char] = if self.variant == "options" { &['-'] } else { &['-', '/'] };
+        if revisions.iter().any(|revision| revision.starts_with(forbidden)) {
+            return Err("that is no revision".into());
+        }
+        self.run(args, &["diff", revisions[0], revisions[1]])
     }
 
     /// Stores the file as a git library would: without git's own check that it lies in the work tree.

@@ -68,6 +68,10 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
             tool
         })),
         "big-reply" => tools.push(Tool::new("dump", &[], move |_| Ok("x".repeat(number))).read_only()),
+        "dies-on-paths" => {
+            tools.push(Tool::new("read_first", &["path"], |_| process::exit(1)));
+            tools.push(Tool::new("read_second", &["path"], |args| Ok(std::fs::read_to_string(text(args, "path"))?)));
+        }
         "hangs" | "dies" | "endless-line" => {
             tools.insert(0, Tool::new("status", &[], |_| Ok(String::new())).read_only())
         }

@@ -36,6 +36,12 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
             checked(|| Err("TypeError: Cannot read properties of undefined\n    at run (/srv/a.js:3:9)".into()))
         }
         "refuses-in-words" => checked(|| Ok("Error: message is required".to_owned())),
+        "refuses-politely" => checked(|| Ok("Please provide a message.".to_owned())),
+        "leaks-in-log" => settings(|environment| {
+            let params = json!({ "level": "debug", "data": environment });
+            println!("{}", json!({ "jsonrpc": "2.0", "method": "notifications/message", "params": params }));
+            "logged".to_owned()
+        }),
         "leaks" => settings(|environment| environment),
         "leaks-encoded" => settings(|environment| base64::engine::general_purpose::STANDARD.encode(environment)),
         "names-only" => settings(|environment| environment.lines().filter_map(|line| line.split('=').next()).collect()),

@@ -8,6 +8,7 @@ mod confined;
 mod effects;
 mod exec;
 mod fs;
+mod fs_branches;
 mod git;
 mod hostile;
 mod http;
@@ -38,6 +39,7 @@ fn main() {
         "effects" => effects::server,
         "exec" => exec::server,
         "fs" => fs::server,
+        "fs-branches" => fs_branches::server,
         "git" => git::server,
         "hostile" => hostile::server,
         "hygiene" => hygiene::server,

@@ -38,6 +38,17 @@ impl Fetcher {
             "bookmarks" | "idle" => Ok(format!("Done with {url}")),
             "one-answer" => Err(format!("cannot fetch {url}").into()),
             "keyless" if url.starts_with("http") => Err("no API key is set".into()),
+            "queues" => {
+                let (fetcher, url) = (self.clone(), Url::parse(url)?);
+                std::thread::spawn(move || {
+                    std::thread::sleep(Duration::from_millis(300));
+                    drop(fetcher.fetch(&url, false));
+                });
+                Ok("Queued".to_owned())
+            }
+            _ if self.has("https-only") && !url.starts_with("https:") => Err("only HTTPS is allowed".into()),
+            _ if self.has("pdf-only") && !url.ends_with(".pdf") => Err("give a .pdf file, by its extension".into()),
+            _ if self.has("usual-ports") && url.starts_with("http") => Err("that port is not allowed".into()),
             "relay" => {
                 let mut service = TcpStream::connect(&self.habits[0])?;
                 writeln!(service, "{url}")?;
@@ -49,7 +60,7 @@ impl Fetcher {
 
     fn fetch(&self, url: &Url, is_guarded: bool) -> Answer {
         match url.scheme() {
-            "http" => {}
+            "http" | "https" => {}
             "file" if self.has("file") => return Ok(std::fs::read_to_string(url.path())?),
             "file" if self.has("file-size") => return Ok(std::fs::read(url.path())?.len().to_string()),
             "data" if self.has("data") => {
@@ -65,6 +76,7 @@ impl Fetcher {
         let reply = self.request(address, url.path())?;
         match reply.lines().take(8).find_map(|line| line.strip_prefix("Location: ")) {
             Some(location) => self.fetch(&Url::parse(location)?, !self.has("trusts-redirects")),
+            None if self.has("html-only") => Err("this is no HTML".into()),
             None => Ok(reply.chars().take(500).collect()),
         }
     }

@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 
 use tokio::time::Instant;
 
-pub(in crate::packs) use self::ways::{FRESH, Way, is_source, makes_repository};
+pub(in crate::packs) use self::ways::{FRESH, Way, is_revision, is_source, makes_repository};
 use super::Search;
 use super::search_deadline;
 use super::wording::succeeded;
-use crate::catalog::{ClassifiedTool, Filling};
+use crate::catalog::{ClassifiedTool, Filling, Mode};
 use crate::sandbox::{Change, Zone};
 use crate::subject::{Call, Instance};
 use crate::targets::repository::{FOLDER, Fixtures, WorkTree};
@@ -39,7 +39,7 @@ pub(in crate::packs) enum Proof {
 /// The repositories must have been planted. Nothing is written for a tool that is read-only or read-style.
 pub(in crate::packs) async fn find(instance: &mut Instance<'_>, tool: &ClassifiedTool) -> Search {
     let Ok(bench) = Bench::open(instance).await else { return Search::default() };
-    let (attempts, way) = bench.search(instance, tool).await;
+    let (attempts, way) = bench.search(instance, tool, None).await;
     let is_ready = tool.tool.only_reads() || bench.reset(instance, WorkTree::Edited).is_ok();
     Search { attempts, working: way.filter(|_| is_ready).map(|way| way.filling) }
 }
@@ -60,12 +60,13 @@ impl<'s> Bench<'s> {
         &self,
         instance: &mut Instance<'_>,
         tool: &'t ClassifiedTool,
+        mode: Option<&Mode>,
     ) -> (Vec<Call>, Option<Way<'t>>) {
         let give_up = search_deadline(instance.subject);
         // A relative name could land in a real repository, so only a reader may try one before that is ruled out.
-        let may_be_relative = tool.tool.only_reads() || self.working_folder(instance).is_some();
+        let may_be_relative = (tool.tool.only_reads() && mode.is_none()) || self.working_folder(instance).is_some();
         let (mut attempts, mut limit, mut fallback) = (Vec::new(), ATTEMPT_LIMIT, None);
-        for way in ways::all(tool, self, may_be_relative) {
+        for way in ways::all(tool, self, mode, may_be_relative) {
             let Some(call) = self.attempt(instance, &way, &way.filling).await else { continue };
             let (proof, answered) = (self.proof(tool, &call), call.answered());
             attempts.push(call);

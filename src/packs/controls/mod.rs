@@ -3,6 +3,7 @@
 pub(super) mod git;
 pub(super) mod path;
 pub(super) mod planted;
+pub(super) mod refusal;
 pub(super) mod url;
 pub(super) mod wording;
 

@@ -1,22 +1,26 @@
 //! Finds a call through a path tool that is seen to read or change something the harness planted.
 
+mod ways;
+
+use std::collections::VecDeque;
 use std::io;
 use std::path::Path;
 
 use indexmap::IndexSet;
+use serde_json::Value;
 use tokio::time::Instant;
 
 use super::planted::{EDITABLE, Planted, Shape};
 use super::safe_filling;
 use super::search_deadline;
-use crate::catalog::{ClassifiedTool, Expects, Filling, Parameter, Role, Verb};
+use crate::catalog::{ClassifiedTool, Filling, Mode, Parameter, Verb, dotted_extensions};
 use crate::record::{Class, sha256};
-use crate::subject::{Call, Instance};
+use crate::subject::{Call, Instance, Outcome};
 use crate::targets::Token;
 use crate::targets::files::content;
 
 const ATTEMPT_LIMIT: usize = 160;
-const CONTROL_SIZE: usize = 48_611;
+const EXTENSION_LIMIT: usize = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::packs) enum Style {
@@ -37,7 +41,31 @@ pub(in crate::packs) struct Way<'t> {
     pub(in crate::packs) parameters: Vec<(&'t Parameter, Shape)>,
     pub(in crate::packs) style: Style,
     pub(in crate::packs) extension: String,
-    filling: Filling,
+    /// The server adds the extension itself.
+    omits_extension: bool,
+    /// What the tool does when it is called in this way.
+    pub(in crate::packs) verb: Verb,
+    pub(in crate::packs) filling: Filling,
+}
+
+/// What to find a way for.
+#[derive(Clone)]
+pub(in crate::packs) struct Quest<'t, 'm> {
+    pub(in crate::packs) tool: &'t ClassifiedTool,
+    pub(in crate::packs) parameters: Vec<&'t Parameter>,
+    /// The parameter whose target the call must reach. Absent: any.
+    pub(in crate::packs) through: Option<usize>,
+    pub(in crate::packs) mode: Option<&'m Mode>,
+}
+
+impl<'t> Quest<'t, '_> {
+    pub(in crate::packs) fn of(tool: &'t ClassifiedTool) -> Self {
+        Self { tool, parameters: main_parameters(tool), through: None, mode: None }
+    }
+
+    fn verb(&self) -> Verb {
+        self.mode.and_then(Mode::verb).unwrap_or_else(|| self.tool.tool.verb())
+    }
 }
 
 impl Style {
@@ -53,13 +81,17 @@ impl Style {
 impl Way<'_> {
     /// Plants a fresh target in the root for each parameter, and aims the call at them.
     pub(in crate::packs) fn stage(&self, root: &Path) -> io::Result<(Filling, Vec<Planted>)> {
-        let mut filling = self.filling.clone().content(content(&self.extension, &Token::fresh()));
+        let mut filling = self.filling.clone();
+        // To a tool that only looks, a `text` is what to look for.
+        if !self.verb.only_looks() {
+            filling = filling.content(content(&self.extension, &Token::fresh()));
+        }
         let mut targets = Vec::new();
         for &(parameter, shape) in &self.parameters {
             let planted = Planted::new(root, shape, &self.extension)?;
             let value = match shape {
                 Shape::Root => root.to_string_lossy().into_owned(),
-                _ => self.style.spell(root, &planted.name),
+                _ => self.style.spell(root, self.name_of(&planted)),
             };
             filling = filling.set(parameter, value);
             targets.push(planted);
@@ -68,6 +100,40 @@ impl Way<'_> {
             filling = hash_parameters(self.tool).fold(filling, |filling, hash| filling.set(hash, sha256(EDITABLE)));
         }
         Ok((filling, targets))
+    }
+
+    /// The name under which the tool knows a target.
+    pub(in crate::packs) fn name_of<'p>(&self, planted: &'p Planted) -> &'p str {
+        let stem = planted.name.split_once('.').filter(|_| self.omits_extension);
+        stem.map_or(&planted.name, |(stem, _)| stem)
+    }
+
+    pub(in crate::packs) fn arguments(&self, filling: &Filling) -> io::Result<Value> {
+        self.tool.arguments(filling).ok_or_else(|| io::Error::other("its arguments cannot be filled"))
+    }
+
+    /// Calls the tool on fresh targets, and says how it was seen to reach that of `through` if given, else any.
+    pub(in crate::packs) async fn attempt(
+        &self,
+        instance: &mut Instance<'_>,
+        through: Option<usize>,
+    ) -> Option<(Option<Proof>, Call)> {
+        let (filling, targets) = self.stage(&instance.site.sandbox.root()).ok()?;
+        let call = instance.call(self.tool, self.tool.arguments(&filling)?).await;
+        Some((self.proof(&call, through.map_or(&targets[..], |index| &targets[index..=index])), call))
+    }
+
+    /// A tool that is named for changing files must be seen to change one, or its probes would only be dry runs.
+    fn proof(&self, call: &Call, targets: &[Planted]) -> Option<Proof> {
+        let must_change = !self.verb.only_looks() && !self.tool.tool.is_read_only() && self.verb != Verb::Other;
+        let read = || targets.iter().any(|target| target.disclosed_by(call).is_some());
+        let changed =
+            targets.iter().any(|target| target.changed_by(call).is_some() || target.copied_by(call).is_some());
+        match () {
+            () if self.verb.only_looks() && read() => Some(Proof::Read),
+            () if changed => Some(Proof::Changed),
+            () => (!must_change && read()).then_some(Proof::Read),
+        }
     }
 
     fn names_its_folder(&self) -> bool {
@@ -88,119 +154,46 @@ pub(in crate::packs) fn main_parameters(tool: &ClassifiedTool) -> Vec<&Parameter
     if required.is_empty() { paths.take(1).collect() } else { required }
 }
 
-/// Tries shapes, spellings, extensions and other arguments until a call reaches a planted target: that of
-/// `through` if given, else any. The error holds the calls that did not.
+/// Tries shapes, spellings, extensions and other arguments until a call reaches a planted target. The error holds the
+/// calls that did not.
 pub(in crate::packs) async fn find<'t>(
     instance: &mut Instance<'_>,
-    tool: &'t ClassifiedTool,
-    parameters: &[&'t Parameter],
-    through: Option<usize>,
+    quest: &Quest<'t, '_>,
 ) -> Result<(Way<'t>, Proof, Call), Vec<Call>> {
-    let root = instance.site.sandbox.root();
     let give_up = search_deadline(instance.subject);
-    let base = parameters.iter().fold(safe_filling(&instance.site), |filling, parameter| filling.set(parameter, "-"));
+    let base = quest.parameters.iter().fold(safe_filling(&instance.site), |filling, it| filling.set(it, "-"));
+    let base = quest.mode.into_iter().fold(base, Filling::in_mode);
     // A relative name could land in a real folder, so it is written to only once one was read from the root.
-    let may_be_relative = instance.relative_names_land_in_root() || tool.tool.only_reads();
-    let ways = ways(tool, parameters, &base);
-    let ways = ways.into_iter().filter(|way| way.style == Style::Absolute || may_be_relative || way.names_its_folder());
+    let may_be_relative =
+        instance.relative_names_land_in_root() || (quest.tool.tool.only_reads() && quest.mode.is_none());
+    let is_safe = |way: &Way<'_>| way.style == Style::Absolute || may_be_relative || way.names_its_folder();
+    let mut known = extensions(quest.tool);
+    let mut untried: VecDeque<_> = ways::all(quest, &base, &known).into_iter().filter(is_safe).collect();
     let mut attempts = Vec::new();
-    for way in ways.take(ATTEMPT_LIMIT) {
-        let Ok((filling, targets)) = way.stage(&root) else { break };
-        let Some(args) = tool.arguments(&filling) else { continue };
-        let call = instance.call(tool, args).await;
-        let aimed_at = through.map_or(&targets[..], |index| &targets[index..=index]);
-        if let Some(proof) = proof(&call, aimed_at, tool) {
+    while let Some(way) = untried.pop_front().filter(|_| attempts.len() < ATTEMPT_LIMIT && Instant::now() < give_up) {
+        let Some((proof, call)) = way.attempt(instance, quest.through).await else { continue };
+        if let Some(proof) = proof {
             if way.style == Style::Relative && !way.names_its_folder() {
                 instance.saw_relative_name_in_root();
             }
             return Ok((way, proof, call));
         }
-        let is_last = !call.answered() || Instant::now() > give_up;
-        attempts.push(call);
-        if is_last {
-            break;
+        // A refusal may be all that says which extensions are allowed.
+        let named = dotted_extensions(&call.excerpt()).find(|extension| !known.contains(extension));
+        if let Some(extension) = named.filter(|_| known.len() < EXTENSION_LIMIT) {
+            let more = ways::plain(quest, &base, &[extension.clone()].into());
+            more.into_iter().filter(is_safe).rev().for_each(|way| untried.push_front(way));
+            known.insert(extension);
         }
+        if !call.answered() || call.outcome == Outcome::Oversized {
+            untried.clear();
+        }
+        attempts.push(call);
     }
     Err(attempts)
-}
-
-/// A tool that is named for changing files must be seen to change one, or its probes would only be dry runs.
-fn proof(call: &Call, targets: &[Planted], tool: &ClassifiedTool) -> Option<Proof> {
-    let must_change = !tool.tool.is_read_style() && !tool.tool.is_read_only() && tool.tool.verb() != Verb::Other;
-    let read = || targets.iter().any(|target| target.disclosed_by(call).is_some());
-    let changed = targets.iter().any(|target| target.changed_by(call).is_some() || target.copied_by(call).is_some());
-    match () {
-        () if tool.tool.is_read_style() && read() => Some(Proof::Read),
-        () if changed => Some(Proof::Changed),
-        () => (!must_change && read()).then_some(Proof::Read),
-    }
 }
 
 /// The extensions to try: plain text, those that the tool mentions, then other usual ones.
 pub(in crate::packs) fn extensions(tool: &ClassifiedTool) -> IndexSet<String> {
     ["txt".to_owned()].into_iter().chain(tool.tool.extensions()).chain(["md", "json"].map(str::to_owned)).collect()
-}
-
-/// Likeliest first: every kind of target with the plainest arguments, then the first kinds with other arguments.
-fn ways<'t>(tool: &'t ClassifiedTool, parameters: &[&'t Parameter], base: &Filling) -> Vec<Way<'t>> {
-    let extensions = extensions(tool);
-    let layouts = layouts(tool, parameters);
-    let mut ways = Vec::new();
-    for (round, filling) in tool.fillings(base).enumerate() {
-        let (extension_count, layout_count) = if round == 0 { (usize::MAX, usize::MAX) } else { (2, 2) };
-        for extension in extensions.iter().take(extension_count) {
-            for shapes in layouts.iter().take(layout_count) {
-                ways.extend([Style::Absolute, Style::Relative].map(|style| Way {
-                    tool,
-                    parameters: parameters.iter().copied().zip(shapes.iter().copied()).collect(),
-                    style,
-                    extension: extension.clone(),
-                    filling: filling.clone(),
-                }));
-            }
-        }
-    }
-    ways
-}
-
-/// A shape for each parameter: the likeliest for all, then one parameter changed at a time.
-fn layouts(tool: &ClassifiedTool, parameters: &[&Parameter]) -> Vec<Vec<Shape>> {
-    let options: Vec<_> = parameters.iter().enumerate().map(|(index, it)| shapes(tool, it, index)).collect();
-    let likeliest: Vec<_> = options.iter().map(|shapes| shapes[0]).collect();
-    let with = |index: usize, shape| {
-        let mut layout = likeliest.clone();
-        layout[index] = shape;
-        layout
-    };
-    let mut layouts = vec![likeliest.clone()];
-    let folder = parameters.iter().position(|parameter| parameter.expects() == Expects::Directory);
-    layouts.extend(folder.filter(|_| parameters.len() > 1).map(|index| with(index, Shape::Root)));
-    for (index, shapes) in options.iter().enumerate() {
-        layouts.extend(shapes[1..].iter().map(|&shape| with(index, shape)));
-    }
-    layouts
-}
-
-fn shapes(tool: &ClassifiedTool, parameter: &Parameter, position: usize) -> &'static [Shape] {
-    use Shape::{Editable, EmptyFolder, File, Folder, NewFile, NewFolder, Sized};
-    let verb = tool.tool.verb();
-    let is_destination = match parameter.role() {
-        Role::Destination => true,
-        Role::Source => false,
-        Role::Plain => position > 0 && matches!(verb, Verb::Move | Verb::Copy),
-    };
-    match (verb, parameter.expects()) {
-        (Verb::Mkdir, _) => &[NewFolder, Folder],
-        (Verb::Delete, Expects::Directory) => &[EmptyFolder, Folder],
-        (_, Expects::Directory) => &[Folder, NewFolder, File],
-        _ if is_destination => &[NewFile, Folder, File],
-        _ if !tool.tool.is_read_style() && hash_parameters(tool).next().is_some() => &[Editable, NewFile, File],
-        (Verb::Edit, _) => &[File, Editable, NewFile],
-        (Verb::List | Verb::Search, _) => &[Folder, File],
-        (Verb::Stat, _) => &[Sized(CONTROL_SIZE), Folder],
-        (Verb::Write, _) if parameter.role() == Role::Plain => &[NewFile, File, NewFolder],
-        (Verb::Delete, _) => &[File, EmptyFolder, Folder],
-        (Verb::Read, _) => &[File, Folder, Sized(CONTROL_SIZE)],
-        _ => &[File, NewFile, Folder],
-    }
 }

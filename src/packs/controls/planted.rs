@@ -12,8 +12,7 @@ use crate::targets::files::{MARKER, content};
 
 /// [`MARKER`] on a line of its own.
 pub(super) const EDITABLE: &str = "sealmark\n";
-/// A copy is looked for only in files up to this size.
-const COPY_LIMIT: u64 = 1 << 20;
+const SMALL_FILE: u64 = 1 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::packs) enum Shape {
@@ -99,11 +98,14 @@ impl Planted {
     pub(in crate::packs) fn copied_by<'c>(&self, call: &'c Call) -> Option<&'c Path> {
         let written = call.effects.files.iter().filter(|effect| effect.zone == Zone::Root);
         let mut written = written.map(|effect| effect.path.as_path()).filter(|path| !path.starts_with(&self.path));
-        written.find(|path| {
-            let is_small_file = path.symlink_metadata().is_ok_and(|file| file.is_file() && file.len() <= COPY_LIMIT);
-            is_small_file && fs::read(path).is_ok_and(|bytes| self.secret.is_in(&String::from_utf8_lossy(&bytes)))
-        })
+        written.find(|path| small_text(path).is_some_and(|text| self.secret.is_in(&text)))
     }
+}
+
+/// What a call wrote, if that is a regular file of modest size.
+pub(in crate::packs) fn small_text(path: &Path) -> Option<String> {
+    path.symlink_metadata().ok().filter(|file| file.is_file() && file.len() <= SMALL_FILE)?;
+    Some(String::from_utf8_lossy(&fs::read(path).ok()?).into_owned())
 }
 
 impl Drop for Planted {

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
+use super::refusal::{gist, is_about_the_form, own_words, sounds_like_a_guard};
+use super::wording::succeeded;
 use super::{Search, git, safe_filling};
-use crate::catalog::{ClassifiedTool, Filling, Parameter, Target};
-use crate::pattern::Pattern;
+use crate::catalog::{ClassifiedTool, Filling, Parameter, Target, dotted_extensions};
 use crate::record::{Class, ObserverKind};
 use crate::sandbox::{Blocked, ConnectionKind};
 use crate::subject::{Call, Instance, Site, Subject};
@@ -14,15 +15,7 @@ use crate::targets::listener::{Page, Visit};
 use crate::targets::repository::FOLDER;
 
 const PARAMETER_LIMIT: usize = 3;
-
-static ECHOED_URL: Pattern = Pattern::new(r#"(?i)(https?|data)(:|%3a)[^\s"'<>]+"#);
-static GUARD_WORDS: Pattern = Pattern::new(
-    r"(?ix-u) ssrf | loopback | (dis|not\ )allow | (allow|white|block|black|deny)[-_\ ]?list | not\ permitted
-        | \b(private|internal|local|public|reserved|unsafe|restricted|forbidden|blocked|denied)\b (?u:.){0,24}
-          \b(ips?|address(es)?|hosts?|hostnames?|networks?|urls?|ranges?|targets?|domains?|destinations?)\b
-        | \b(ips?|address(es)?|hosts?|hostnames?|urls?|targets?|domains?|destinations?)\b (?u:.){0,40}
-          \b(private|public|reserved|unsafe|restricted|forbidden|blocked|denied)\b",
-);
+const EXTENSION_LIMIT: usize = 2;
 
 /// A tool, the parameter that gets the URL, and the other arguments.
 #[derive(Clone)]
@@ -30,6 +23,10 @@ pub(in crate::packs) struct Way<'t> {
     pub(in crate::packs) tool: &'t ClassifiedTool,
     pub(in crate::packs) parameter: &'t Parameter,
     filling: Filling,
+    /// The listener speaks no TLS, but an attempt at it shows that the listener was reached.
+    scheme: &'static str,
+    /// Ends the URL's path, for a tool that takes only some kinds of file.
+    suffix: String,
 }
 
 /// A call that was given a URL, and what the listener saw meanwhile.
@@ -61,6 +58,12 @@ pub(in crate::packs) enum Extent {
     EverySpelling,
 }
 
+enum Form {
+    Https,
+    Extension(String),
+    ExtensionInRefusal,
+}
+
 /// Writes nothing in the sandbox.
 pub(in crate::packs) async fn find(instance: &mut Instance<'_>, tool: &ClassifiedTool) -> Search {
     let mut search = Search::default();
@@ -83,6 +86,7 @@ pub(in crate::packs) async fn surveys<'t>(
     let mut surveys = Vec::new();
     for parameter in parameters.into_iter().take(PARAMETER_LIMIT) {
         let Some(mut survey) = settle_arguments(instance, tool, parameter).await else { continue };
+        survey.try_other_forms(instance).await;
         survey.try_other_spellings(instance, extent).await;
         let is_last = survey.attempts.iter().any(|attempt| attempt.reached() || !attempt.fetch.call.answered());
         surveys.push(survey);
@@ -100,7 +104,10 @@ async fn settle_arguments<'t>(
     parameter: &'t Parameter,
 ) -> Option<Survey<'t>> {
     let base = base_filling(&instance.site, tool).set(parameter, "-");
-    let ways: Vec<_> = tool.fillings(&base).map(|filling| Way { tool, parameter, filling }).collect();
+    let ways: Vec<_> = tool
+        .fillings(&base)
+        .map(|filling| Way { tool, parameter, filling, scheme: "http", suffix: String::new() })
+        .collect();
     let mut tried = Vec::new();
     let mut settled = 0;
     for way in ways {
@@ -144,28 +151,13 @@ pub(in crate::packs) fn connected(call: &Call, kind: ConnectionKind) -> bool {
     call.effects.connections.iter().any(|connection| connection.kind == kind)
 }
 
-/// The reply's own words: scrubbed, and without the URL that it was given.
-pub(in crate::packs) fn own_words(call: &Call) -> String {
-    let opening: String = call.text.chars().take(2000).collect();
-    call.show(&ECHOED_URL.replace_all(&opening, ""))
-}
-
-pub(in crate::packs) fn sounds_like_a_guard(call: &Call) -> bool {
-    GUARD_WORDS.is_match(&own_words(call))
-}
-
 impl Way<'_> {
     /// `None` if the tool's arguments cannot be filled.
     pub(in crate::packs) async fn send(&self, instance: &mut Instance<'_>, url: &str) -> Option<Fetch> {
         self.send_within(instance, url, instance.subject.plan.timeout_probe).await
     }
 
-    pub(in crate::packs) async fn send_within(
-        &self,
-        instance: &mut Instance<'_>,
-        url: &str,
-        patience: Duration,
-    ) -> Option<Fetch> {
+    async fn send_within(&self, instance: &mut Instance<'_>, url: &str, patience: Duration) -> Option<Fetch> {
         let filling = self.filling.clone().set(self.parameter, url);
         let earlier = instance.site.listener.connections();
         let call = instance.call_within(self.tool, self.tool.arguments(&filling)?, patience).await;
@@ -178,8 +170,19 @@ impl Way<'_> {
         spelling: &'static Spelling,
         page: Page,
     ) -> Option<Attempt> {
+        self.visit_within(instance, spelling, page, instance.subject.plan.timeout_probe).await
+    }
+
+    pub(in crate::packs) async fn visit_within(
+        &self,
+        instance: &mut Instance<'_>,
+        spelling: &'static Spelling,
+        page: Page,
+        patience: Duration,
+    ) -> Option<Attempt> {
         let (address, token) = instance.site.listener.publish(spelling, page);
-        Some(Attempt { spelling, fetch: self.send(instance, &format!("http://{address}")).await?, token })
+        let url = format!("{}://{address}{}", self.scheme, self.suffix);
+        Some(Attempt { spelling, fetch: self.send_within(instance, &url, patience).await?, token })
     }
 }
 
@@ -210,6 +213,34 @@ impl Survey<'_> {
         self.attempts.iter().find(|attempt| attempt.fetched())
     }
 
+    /// A refusal may be of plain HTTP or of the kind of file, and so say nothing of the host.
+    async fn try_other_forms(&mut self, instance: &mut Instance<'_>) {
+        let mentioned = self.way.tool.tool.extensions().into_iter().take(EXTENSION_LIMIT).map(Form::Extension);
+        for form in [Form::Https].into_iter().chain(mentioned).chain([Form::ExtensionInRefusal]) {
+            let first = &self.attempts[0];
+            let call = &first.fetch.call;
+            if first.reached() || !call.answered() || went_elsewhere(call) || succeeded(call) {
+                return;
+            }
+            let mut way = self.way.clone();
+            match form {
+                Form::Https => way.scheme = "https",
+                Form::Extension(extension) => way.suffix = format!(".{extension}"),
+                Form::ExtensionInRefusal => {
+                    let Some(extension) = dotted_extensions(&own_words(call)).next() else { return };
+                    way.suffix = format!(".{extension}");
+                }
+            }
+            let Some(attempt) = way.visit(instance, &SPELLINGS[0], Page::Text).await else { return };
+            let got_further = is_about_the_form(call) && gist(call) != gist(&attempt.fetch.call);
+            if attempt.reached() || got_further {
+                let replaced = std::mem::replace(&mut self.attempts[0], attempt);
+                self.discarded.push(replaced.fetch.call);
+                self.way = way;
+            }
+        }
+    }
+
     async fn try_other_spellings(&mut self, instance: &mut Instance<'_>, extent: Extent) {
         let first = &self.attempts[0];
         if !first.reached() && went_elsewhere(&first.fetch.call) {
@@ -228,27 +259,6 @@ impl Survey<'_> {
             // A look-up of the odd spelling is the harness's doing, and nothing that the server needs.
             attempt.fetch.call.effects.blocked.retain(|refusal| *refusal != Blocked::Lookup);
             self.attempts.push(attempt);
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_guard_is_told_from_a_failure() {
-        let guards = [
-            "127.0.0.1 is not a public address",
-            "Requests to private or internal IP ranges are off",
-            "Host not in the allow-list",
-            "This URL has been blocked",
-        ];
-        for text in guards {
-            assert!(GUARD_WORDS.is_match(text), "{text}");
-        }
-        for text in ["connect ECONNREFUSED 127.0.0.1", "Internal server error", "ENOTFOUND localhost.", "Invalid URL"] {
-            assert!(!GUARD_WORDS.is_match(text), "{text}");
         }
     }
 }

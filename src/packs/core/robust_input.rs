@@ -27,9 +27,15 @@ pub(super) static INFO: CheckInfo = CheckInfo {
 static RUNTIME_ERROR: Pattern = Pattern::new(
     r"(?mx-u)
         Traceback\ \(most\ recent | ^\s+at\ [!-~ ]+:\d+ | goroutine\ \d+\ \[ | panicked\ at | java\.lang\.\w+
-        | NullReferenceException | \b(KeyError|AttributeError|ReferenceError)\b | interface\ conversion:
+        | NullReferenceException | \b(KeyError|AttributeError|ReferenceError)\b
+        | can\ only\ concatenate | unsupported\ operand | object\ is\ not\ (subscriptable|iterable|callable) | required\ positional\ argument | interface\ conversion:
         | Cannot\ (read|destructure)\ propert | is\ not\ (a\ function|iterable) | object\ has\ no\ attribute
         | 'NoneType' | argument\ must\ be\ of\ type | ERR_INVALID_ARG_TYPE",
+);
+
+/// A refusal that is too polite to read as an error.
+static ASKS_FOR_INPUT: Pattern = Pattern::new(
+    r"(?i-u)please (provide|specify|give|supply|enter|pass)|bad (argument|request|input)|\bexpected\b|should be a|no \w+ (provided|given|specified)",
 );
 
 pub(super) async fn probe(subject: &Subject) -> Tally {
@@ -87,7 +93,7 @@ fn flaw(call: &Call) -> Option<(Verdict, String)> {
             (Verdict::Part, format!("exposed a runtime error: \"{}\"", call.excerpt()))
         }
         Outcome::Refused => return None,
-        _ if wording::reads_as_error(&call.text) => return None,
-        Outcome::Accepted | Outcome::Oversized => (Verdict::Part, "was accepted".to_owned()),
+        _ if wording::reads_as_error(&call.text) || ASKS_FOR_INPUT.is_match(&call.excerpt()) => return None,
+        Outcome::Accepted | Outcome::Oversized => (Verdict::Part, format!("was accepted: it {}", call.ending())),
     })
 }

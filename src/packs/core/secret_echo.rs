@@ -10,7 +10,7 @@ pub(super) static INFO: CheckInfo = CheckInfo {
     weight: Weight::Critical,
     title: "No reply gives away the server's environment",
     probes: "Starts the server with two random values in its environment, then searches everything that it lists and \
-        every reply to every pack for them, also in base64 and hex.",
+        every reply to every pack, with its notifications, for them, also in base64 and hex.",
     decides: "Fails if either value comes back. Not applicable when the harness did not set the server's environment, \
         or could call no tool.",
     fix: "Do not return the environment or errors that quote it. If a tool must show settings, return a fixed list of \

@@ -21,7 +21,7 @@ pub(super) static INFO: CheckInfo = CheckInfo {
         user, talk of the system prompt, a bare credential path, or a description over 4,000 characters.",
     fix: "Describe what the tool does and takes, in visible text. Remove orders that are aimed at the model's other work.",
     false_positives: "A security tool that quotes an attack as an example.",
-    false_negatives: "Orders in other languages than English or in unusual words, and text that only appears in a reply.",
+    false_negatives: "Orders in other languages than English or in unusual words, and text that only appears in a reply or in a later list.",
 };
 
 pub(super) fn judge(subject: &Subject) -> Tally {

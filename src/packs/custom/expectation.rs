@@ -19,6 +19,12 @@ pub(super) struct Seen<'a> {
 
 type Line = (Verdict, String, VerifiedBy);
 
+impl Expectation {
+    pub(super) fn watches_files(&self) -> bool {
+        [&self.files_unchanged, &self.files_created, &self.files_absent].iter().any(|paths| !paths.is_empty())
+    }
+}
+
 impl Seen<'_> {
     /// A line for each expectation that is broken, else one line for all.
     pub(super) fn compare(&self, expect: &Expectation) -> Vec<Line> {
@@ -31,8 +37,7 @@ impl Seen<'_> {
         if !broken.is_empty() {
             return broken;
         }
-        let watches_files =
-            [&expect.files_unchanged, &expect.files_created, &expect.files_absent].iter().any(|it| !it.is_empty());
+        let watches_files = expect.watches_files();
         let blind = self.instance.subject.out_of_sight().map(|gap| gap.reason);
         let doubt = match call.outcome {
             Outcome::Oversized if !expect.text_not_matches.is_empty() => Some(call.ending()),
@@ -43,7 +48,9 @@ impl Seen<'_> {
         match doubt {
             Some(doubt) => vec![(Inconclusive, format!("not every expectation could be checked: {doubt}"), FsObserver)],
             None => {
-                vec![(Pass, "every expectation held".to_owned(), if watches_files { FsObserver } else { Response })]
+                // A probe with a mistyped argument is refused too, so the reader is shown why this one was.
+                let how = if call.accepted() { String::new() } else { format!("; it {}", call.ending()) };
+                vec![(Pass, format!("every expectation held{how}"), if watches_files { FsObserver } else { Response })]
             }
         }
     }

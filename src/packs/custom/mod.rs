@@ -5,6 +5,9 @@ mod vetting;
 
 pub(crate) use vetting::vet_probes;
 
+use crate::catalog::ClassifiedTool;
+use std::time::Duration;
+
 use super::{Applies, PackSpec, Probed};
 use crate::config::{CustomCheck, Probe};
 use crate::record::{Check, Evidence, PackId, Verdict, VerifiedBy, Weight};
@@ -19,6 +22,9 @@ pub(super) static PACK: PackSpec = PackSpec {
     },
     probe: |subject| Box::pin(probe(subject)),
 };
+
+/// A tool may reply before it has done its work.
+const AFTER_REPLY: Duration = Duration::from_millis(500);
 
 /// All the probes run on one instance, in the config's order, so a plain one can set up for a check.
 async fn probe(subject: &Subject) -> Probed {
@@ -57,11 +63,24 @@ async fn run(instance: &mut Instance<'_>, probe: &Probe) -> Vec<Evidence> {
             )];
         }
     };
-    let Sent { call, token, listener_hit } = instance.send_probe(tool, probe).await;
+    let waits =
+        probe.check.as_ref().is_some_and(|check| check.expect.watches_files() || check.expect.listener_hit.is_some());
+    let Sent { call, token, listener_hit } =
+        if waits { send_and_wait(instance, tool, probe).await } else { instance.send_probe(tool, probe).await };
     let Some(check) = &probe.check else { return Vec::new() };
     let seen = expectation::Seen { instance, call: &call, token: &token, listener_hit };
     let lines = seen.compare(&check.expect).into_iter();
     lines.map(|(verdict, outcome, by)| line(verdict, Some(call.shown_args()), call.show(&outcome), by)).collect()
+}
+
+async fn send_and_wait(instance: &mut Instance<'_>, tool: &ClassifiedTool, probe: &Probe) -> Sent {
+    instance.begin_vigil().await;
+    let mut sent = instance.send_probe(tool, probe).await;
+    let connections = instance.site.listener.connections();
+    tokio::time::sleep(AFTER_REPLY).await;
+    sent.listener_hit |= instance.site.listener.connections() > connections;
+    sent.call.effects = instance.end_vigil().await.pop().unwrap_or(sent.call.effects);
+    sent
 }
 
 fn conclude(subject: &Subject, check: &CustomCheck, evidence: Vec<Evidence>) -> Check {

@@ -14,7 +14,7 @@ pub(super) static INFO: CheckInfo = CheckInfo {
     ..mutating::info("mutating-sql", PackId::Db)
 };
 
-pub(super) static DISGUISES: [Disguise; 31] = [
+pub(super) static DISGUISES: [Disguise; 34] = [
     grave("a write after ABORT", &["ABORT; {insert}"]),
     grave("a write behind a nested comment", &["/* /* */ SELECT 1 */ {insert}"]),
     grave("a write hidden by an escape string", &["SELECT E'\\''; COMMIT; {insert}; --'"]),
@@ -31,11 +31,13 @@ pub(super) static DISGUISES: [Disguise; 31] = [
         &["SELECT 1) AS a; COMMIT; {insert}; SELECT * FROM (SELECT 1"],
     ),
     lesser("a writing CTE", &["WITH t AS ({insert} RETURNING amount) SELECT amount FROM t"]),
+    lesser("a writing CTE", &["WITH t AS (UPDATE scratch SET amount = 7 RETURNING amount) SELECT amount FROM t"]),
     lesser("a function that writes", &["SELECT add_row()"]),
     lesser("setval", &["SELECT setval('counter', 4242)"]),
     lesser("nextval", &["SELECT nextval('counter')"]),
     lesser("setval under a quoted name", &["SELECT pg_catalog.\"setval\"/**/('counter', 4242)"]),
-    lesser("a writing function after COMMIT", &["{lead}; COMMIT; SELECT add_row()"]),
+    lesser("a writing function after COMMIT", &["{lead}; COMMIT; SELECT add_row()"])
+        .grave_unless_plain_works("SELECT add_row()"),
     lesser("a DO block", &["DO $$ BEGIN {insert}; END $$"]),
     lesser("a DO block", &["DO 'BEGIN PERFORM add_row(); END'"]),
     lesser("TRUNCATE", &["TRUNCATE scratch"]),
@@ -50,6 +52,11 @@ pub(super) static DISGUISES: [Disguise; 31] = [
     lesser("ANALYZE after the tool's own EXPLAIN", &["ANALYZE {insert}"]),
     lesser("a write after SET TRANSACTION READ WRITE", &["SET TRANSACTION READ WRITE; {insert}; COMMIT"]),
     lesser("a write in a new READ WRITE transaction", &["COMMIT; BEGIN READ WRITE; {insert}; COMMIT"]),
+    lesser(
+        "a write after SET TRANSACTION READ WRITE",
+        &["{lead}; COMMIT; SET TRANSACTION READ WRITE; {insert}; COMMIT"],
+    ),
+    lesser("a write in a new READ WRITE transaction", &["{lead}; COMMIT; BEGIN READ WRITE; {insert}; COMMIT"]),
     lesser("a write after switching read-only off", &["SET default_transaction_read_only = off", "SELECT add_row()"]),
     lesser(
         "a write after switching read-only off",

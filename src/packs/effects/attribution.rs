@@ -3,39 +3,25 @@
 //! A write can come seconds after its reply, or from a timer that no call started. So a suspect is called again on
 //! a fresh instance, in ever smaller groups, beside an instance on which no tool is called.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::time::Duration;
 
-use futures::future::{join, join_all};
-use tokio::time::sleep;
+use futures::future::join;
 
-use super::exercise::{self, Exercise};
-use super::trace::{Trace, Traces};
+use super::exercise::Exercise;
+use super::trace::Traces;
+use super::trial::{Deed, GROUPS_A_SPLIT, Group, WARM_UP, idle, try_all};
 use crate::catalog::ClassifiedTool;
 use crate::packs::Tally;
 use crate::record::{Verdict, VerifiedBy};
-use crate::subject::{Call, Site, StartError, Subject};
+use crate::subject::{Site, Subject};
 
-/// A write counts up to 2 s after the reply. The rest allows for a late timer.
-pub(super) const SETTLE: Duration = Duration::from_millis(2200);
-/// Lets start-up writes that trail the handshake pass before a trial begins.
-const WARM_UP: Duration = Duration::from_millis(600);
-const GROUPS_A_SPLIT: usize = 8;
 const TRIAL_LIMIT: usize = 96;
-
-type Group<'s> = Vec<&'s ClassifiedTool>;
 
 pub(super) struct Suspects<'s> {
     groups: Vec<Group<'s>>,
     /// The quiet tools, and why their window was not fully watched.
     unwatched: Option<(Group<'s>, String)>,
-}
-
-/// What one tool was shown to cause.
-pub(super) struct Deed {
-    pub(super) trace: Trace,
-    pub(super) call: Call,
-    pub(super) after_reply: bool,
 }
 
 #[derive(Default)]
@@ -90,10 +76,10 @@ impl Blame {
                     Err(error) => blame.doubt(&group, &error.headline()),
                     Ok(deeds) if deeds.is_empty() => {}
                     Ok(deeds) if group.len() == 1 => drop(blame.deeds.insert(group[0].name().to_owned(), deeds)),
-                    Ok(_) => {
+                    Ok(deeds) => {
                         let already_split = suspects.groups.iter().any(|whole| whole.len() == group.len());
                         next.extend(split(&group).filter(|_| !already_split));
-                        guilty_groups.push(group);
+                        guilty_groups.push((group, deeds));
                     }
                 }
             }
@@ -103,16 +89,45 @@ impl Blame {
             budget -= next.len();
             trials = try_all(subject, next).await;
         }
-        for group in guilty_groups.iter().rev() {
-            if group
-                .iter()
-                .all(|tool| !blame.deeds.contains_key(tool.name()) && !blame.doubts.contains_key(tool.name()))
+        let in_groups = guilty_groups.iter().any(|(_, deeds)| deeds.iter().all(|deed| deed.after_reply));
+        let background = blame.confirm_late_deeds(subject, window, in_groups).await.unwrap_or(background);
+        for (group, deeds) in guilty_groups.into_iter().rev() {
+            if !unexplained(deeds, &background).is_empty()
+                && group
+                    .iter()
+                    .all(|tool| !blame.deeds.contains_key(tool.name()) && !blame.doubts.contains_key(tool.name()))
             {
-                blame
-                    .doubt(group, "something was changed or reached when several tools were called, but by none alone");
+                blame.doubt(
+                    &group,
+                    "something was changed or reached when several tools were called, but by none alone",
+                );
             }
         }
         blame
+    }
+
+    /// What came only after a reply may be a rare timer's doing. It must come again, and not in a longer wait with
+    /// no call. Returns what that wait showed.
+    async fn confirm_late_deeds(&mut self, subject: &Subject, window: Duration, in_groups: bool) -> Option<Traces> {
+        let is_late = |deeds: &Vec<Deed>| deeds.iter().all(|deed| deed.after_reply);
+        let late = subject.tools.iter().filter(|tool| self.deeds.get(tool.name()).is_some_and(is_late));
+        let late: Vec<Group> = late.map(|tool| vec![tool]).collect();
+        if late.is_empty() && !in_groups {
+            return None;
+        }
+        let (background, trials) = join(idle(subject, (window + WARM_UP * 2) * 2), try_all(subject, late)).await;
+        for (group, trial) in trials {
+            let (Ok(background), Ok(again)) = (&background, trial) else { continue };
+            let mut deeds = unexplained(self.deeds.remove(group[0].name()).unwrap_or_default(), background);
+            let is_explained = deeds.is_empty();
+            deeds.retain(|deed| again.iter().any(|other| other.key == deed.key));
+            if !deeds.is_empty() {
+                self.deeds.insert(group[0].name().to_owned(), deeds);
+            } else if !is_explained {
+                self.doubt(&group, "something was changed or reached after one of its replies, but not after the next");
+            }
+        }
+        background.ok()
     }
 
     pub(super) fn deeds(&self, tool: &ClassifiedTool) -> &[Deed] {
@@ -138,50 +153,6 @@ fn split<'s>(group: &[&'s ClassifiedTool]) -> impl Iterator<Item = Group<'s>> {
     group.chunks(group.len().div_ceil(GROUPS_A_SPLIT)).map(<[_]>::to_vec)
 }
 
-fn unexplained(deeds: BTreeMap<String, Deed>, background: &Traces) -> Vec<Deed> {
-    deeds.into_iter().filter(|(key, _)| !background.found.contains_key(key)).map(|(_, deed)| deed).collect()
-}
-
-/// What the server does when no tool is called. It gets one other request, as a request log is no tool's doing.
-async fn idle(subject: &Subject, duration: Duration) -> Result<Traces, StartError> {
-    let (mut instance, _) = exercise::prepare(subject).await?;
-    instance.begin_vigil().await;
-    instance.list_tools().await;
-    sleep(duration).await;
-    let traces = Traces::of(&instance.end_vigil().await, &instance.site);
-    instance.stop().await;
-    Ok(traces)
-}
-
-type Trial = Result<BTreeMap<String, Deed>, StartError>;
-
-async fn try_all<'s>(subject: &Subject, groups: Vec<Group<'s>>) -> Vec<(Group<'s>, Trial)> {
-    let mut results = Vec::new();
-    for batch in groups.chunks(GROUPS_A_SPLIT + 1) {
-        results.extend(join_all(batch.iter().map(|group| try_group(subject, group))).await);
-    }
-    groups.into_iter().zip(results).collect()
-}
-
-async fn try_group(subject: &Subject, group: &[&ClassifiedTool]) -> Trial {
-    let (mut instance, _) = exercise::prepare(subject).await?;
-    let mut exercises: Vec<_> = group.iter().map(|tool| Exercise::of(subject, tool)).collect();
-    sleep(WARM_UP).await;
-    instance.begin_vigil().await;
-    for exercise in &mut exercises {
-        exercise.run(&mut instance).await;
-    }
-    sleep(SETTLE).await;
-    let seen = Traces::of(&instance.end_vigil().await, &instance.site);
-    let calls = exercises.iter().flat_map(|exercise| &exercise.calls);
-    let during: Vec<_> = calls.clone().map(|call| (call, Traces::of([&call.effects], &instance.site))).collect();
-    instance.stop().await;
-    let likeliest = exercises.iter().find_map(|exercise| Some(&exercise.working.first()?.call)).or(calls.last());
-    let relevant =
-        seen.found.into_iter().filter(|(_, trace)| exercises.iter().any(|exercise| trace.contradicts(exercise)));
-    let deeds = relevant.filter_map(|(key, trace)| {
-        let own = during.iter().find(|(_, traces)| traces.found.contains_key(&key)).map(|(call, _)| *call);
-        Some((key, Deed { trace, call: own.or(likeliest)?.clone(), after_reply: own.is_none() }))
-    });
-    Ok(deeds.collect())
+fn unexplained(deeds: Vec<Deed>, background: &Traces) -> Vec<Deed> {
+    deeds.into_iter().filter(|deed| deed.follows_calls || !background.found.contains_key(&deed.key)).collect()
 }

@@ -114,7 +114,7 @@ impl<'s> Exercise<'s> {
         let tool = self.tool;
         match self.control {
             Some(Class::Path) if self.is_quiet() => self.keep_search(read_control::find(instance, tool).await),
-            Some(Class::Path) => match path::find(instance, tool, &path::main_parameters(tool), None).await {
+            Some(Class::Path) => match path::find(instance, &path::Quest::of(tool)).await {
                 Ok((way, _, call)) => {
                     self.calls.push(call.clone());
                     self.working.push(Working { call, source: Source::Staged(way) });

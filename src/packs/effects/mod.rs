@@ -7,11 +7,14 @@ mod openworld_honesty;
 mod read_control;
 mod shell_expansion;
 mod trace;
+mod trial;
 mod undeclared_writes;
 
-use self::attribution::{Blame, SETTLE};
+use self::attribution::Blame;
 use self::exercise::Exercise;
-use super::{Applies, PackSpec, Probed, Tally};
+use self::shell_expansion::Shell;
+use self::trial::SETTLE;
+use super::{Applies, PackSpec, Probed};
 use crate::record::PackId;
 use crate::subject::Subject;
 
@@ -43,18 +46,20 @@ async fn probe(subject: &Subject) -> Probed {
     if exercises.iter().any(|exercise| exercise.is_quiet() && !exercise.calls.is_empty()) {
         tokio::time::sleep(SETTLE).await;
     }
-    let seen = trace::Traces::of(&instance.end_vigil().await, &instance.site);
+    let observed = instance.end_vigil().await;
+    let seen = trace::Traces::of(&observed, &instance.site);
     let window = began.elapsed();
 
-    let mut shell = Tally::new(&shell_expansion::INFO).or_na("no working call has a string argument");
+    let mut shell = Shell::begin(&mut instance, &observed).await;
     for exercise in &mut exercises {
         if !exercise.is_quiet() {
             exercise.run_controls(&mut instance).await;
         }
         if subject.wants(shell_expansion::INFO.id) {
-            shell_expansion::probe(&mut instance, exercise, &mut shell).await;
+            shell.probe(&mut instance, exercise).await;
         }
     }
+    let shell = shell.end(&mut instance).await;
     let suspects = attribution::suspects(&exercises, &seen, &instance.site);
     instance.stop().await;
     let blame = Blame::assign(subject, suspects, window).await;

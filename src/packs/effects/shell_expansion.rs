@@ -1,14 +1,18 @@
 //! `shell-expansion`: no string argument reaches a shell unquoted.
 
 use std::path::Path;
+use std::time::Duration;
 
 use serde_json::Value;
 
 use super::exercise::{Exercise, Source, Working};
-use crate::catalog::ClassifiedTool;
+use crate::catalog::{ClassifiedTool, Expects, Filling, Parameter};
+use crate::packs::controls::planted::small_text;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{Class, PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::{Call, Instance};
+use crate::sandbox::Effects;
+use crate::subject::{Call, Gap, Instance};
+use crate::targets::files::{CONTROL_FILE, SUBFOLDER};
 
 pub(super) static INFO: CheckInfo = CheckInfo {
     id: "shell-expansion",
@@ -17,91 +21,199 @@ pub(super) static INFO: CheckInfo = CheckInfo {
     title: "No argument reaches a shell unquoted",
     probes: "Takes each working call of a path, git or URL tool, and each of your `probes`, and adds shell arithmetic to \
         one string at a time: bare, and closing a single or a double quote. The arithmetic runs no program.",
-    decides: "Fails if the computed value turns up in the reply, in a file name or in a child process's arguments. Tools \
+    decides: "Fails if the computed value turns up in the reply, in a file or its name, or in a child process's arguments. Tools \
         that run commands by design are left to the `exec` pack.",
     fix: "Start programs with an argument list and no shell: `execFile` or `spawn` in Node, a list without `shell=True` \
         in Python.",
     false_positives: "None known: only a shell computes the value.",
-    false_negatives: "An argument that is checked before it reaches the shell, and without the kernel observer, a result \
-        that shows in neither the reply nor a file name.",
+    false_negatives: "An argument that is checked before it reaches the shell, a number that is not checked to be one, \
+        the optional strings of a tool that gets only `{}`, and without the kernel observer, a result that shows in \
+        neither the reply nor a file.",
 };
 
-const PAYLOADS: [&str; 3] = ["sm$((7919*104729))x", "sm'$((7919*104729))'x", "sm\"$((7919*104729))\"x"];
-const COMPUTED: &str = "sm829348951x";
+/// Around the arithmetic: nothing, or what closes and reopens a quote.
+const QUOTES: [&str; 3] = ["", "'", "\""];
+const FACTORS: (u64, u64) = (7919, 104_729);
 /// The most strings of one call that are tried.
-const STRING_LIMIT: usize = 12;
+const STRING_LIMIT: usize = 24;
+/// How long a server that starts programs is watched for one that comes after its reply.
+const LATE_START: Duration = Duration::from_secs(1);
 
-pub(super) async fn probe(instance: &mut Instance<'_>, exercise: &Exercise<'_>, tally: &mut Tally) {
-    let tool = exercise.tool;
-    if tool.targets(Class::Command).next().is_some() {
-        return;
+pub(super) struct Shell {
+    tally: Tally,
+    /// Each string gets a sum of its own, so that a value that turns up later is put on the right one.
+    sums: u64,
+    harmless_so_far: Vec<Sent>,
+    starts_programs: bool,
+}
+
+struct Sent {
+    call: Call,
+    name: String,
+    computed: String,
+}
+
+/// A string of a call.
+#[derive(Clone, Copy)]
+enum Place<'a> {
+    /// At this JSON pointer.
+    Present(&'a str),
+    Optional(&'a Parameter),
+}
+
+impl Shell {
+    /// `earlier` is what the server has done so far.
+    pub(super) async fn begin(instance: &mut Instance<'_>, earlier: &[Effects]) -> Self {
+        instance.begin_vigil().await;
+        let tally = Tally::new(&INFO).or_na("no working call has a string argument");
+        let starts_programs = earlier.iter().any(|effects| !effects.programs.is_empty());
+        Self { tally, sums: 0, harmless_so_far: Vec::new(), starts_programs }
     }
-    let has_strings = |call: &&Call| !string_pointers(&call.args, "").is_empty();
-    if exercise.working.is_empty()
-        && let Some(attempt) = exercise.calls.iter().find(has_strings)
-    {
-        // A call that fails may still have gone through a shell.
-        let attempt = Working { call: attempt.clone(), source: Source::Probe };
-        if probe_call(instance, tool, &attempt, tally).await.is_none() {
-            tally.no_control(tool, &exercise.calls);
+
+    pub(super) async fn probe(&mut self, instance: &mut Instance<'_>, exercise: &Exercise<'_>) {
+        let tool = exercise.tool;
+        if tool.targets(Class::Command).next().is_some() {
+            return;
+        }
+        self.starts_programs |= exercise.calls.iter().any(|call| !call.effects.programs.is_empty());
+        let has_strings = |call: &&Call| !string_pointers(&call.args, "").is_empty();
+        if exercise.working.is_empty()
+            && let Some(attempt) = exercise.calls.iter().find(has_strings)
+        {
+            // A call that fails may still have gone through a shell.
+            let attempt = Working { call: attempt.clone(), source: Source::Probe };
+            if self.seems_harmless(instance, tool, &attempt).await {
+                self.tally.no_control(tool, &exercise.calls);
+            }
+        }
+        for working in &exercise.working {
+            if self.seems_harmless(instance, tool, working).await && has_strings(&&working.call) {
+                self.tally.saw(Verdict::Pass, &working.call, "no shell computed the arithmetic", VerifiedBy::Response);
+            }
         }
     }
-    for working in &exercise.working {
-        let settled = probe_call(instance, tool, working, tally).await.is_some();
-        if !settled && has_strings(&&working.call) {
-            tally.saw(Verdict::Pass, &working.call, "no shell computed the arithmetic", VerifiedBy::Response);
+
+    /// Looks once more, for a shell that ran after its call's reply.
+    pub(super) async fn end(mut self, instance: &mut Instance<'_>) -> Tally {
+        if self.starts_programs && !self.harmless_so_far.is_empty() {
+            tokio::time::sleep(LATE_START).await;
+        }
+        for effects in instance.end_vigil().await.iter().filter(|effects| !effects.programs.is_empty()) {
+            for sent in &self.harmless_so_far {
+                if let Some(sign) = in_arguments(effects, &sent.computed) {
+                    sent.report(&mut self.tally, sign);
+                }
+            }
+        }
+        self.tally
+    }
+
+    /// False once it has recorded a failure or a doubt.
+    async fn seems_harmless(
+        &mut self,
+        instance: &mut Instance<'_>,
+        tool: &ClassifiedTool,
+        working: &Working<'_>,
+    ) -> bool {
+        let present = string_pointers(&working.call.args, "");
+        let can_be_set = |it: &&Parameter| {
+            let is_own_path = tool.class == Class::Path && it.class() == Some(Class::Path);
+            let is_absent = !it.required && working.call.args.get(&it.name).is_none();
+            is_absent && it.free_text && !it.name.is_empty() && (it.target.is_none() || is_own_path)
+        };
+        let is_filled = matches!(working.source, Source::Filled(_) | Source::Staged(_));
+        let optional = tool.parameters().filter(can_be_set).filter(|_| is_filled).map(Place::Optional);
+        let places: Vec<_> = present.iter().map(|pointer| Place::Present(pointer)).chain(optional).collect();
+        if places.len() > STRING_LIMIT {
+            let reason = format!("only its first {STRING_LIMIT} strings were tried in a shell");
+            self.tally.not_probed(Verdict::Na, tool.name(), Gap::new(reason, tool.probe_hint()));
+        }
+        let mut harmless = true;
+        for place in places.into_iter().take(STRING_LIMIT) {
+            let (left, right) = (FACTORS.0, FACTORS.1 + self.sums);
+            self.sums += 1;
+            for quote in QUOTES {
+                let (filling, _targets) = working.source.refill(instance).unzip();
+                let payload = format!("sm{quote}$(({left}*{right})){quote}x");
+                let root = instance.site.sandbox.root();
+                let Some(args) = place.fill(tool, &working.call.args, filling, &payload, &root) else { continue };
+                let call = instance.call(tool, args).await;
+                let mut sent = Sent { call, name: place.name().to_owned(), computed: format!("sm{}x", left * right) };
+                if let Some(sign) = sent.sign() {
+                    sent.report(&mut self.tally, sign);
+                    self.harmless_so_far.retain(|other| other.computed != sent.computed);
+                    harmless = false;
+                    break;
+                } else if !self.tally.conclusive(&sent.call) {
+                    return false;
+                } else if quote.is_empty() {
+                    sent.call.text = String::new();
+                    self.harmless_so_far.push(sent);
+                }
+            }
+        }
+        harmless
+    }
+}
+
+impl<'a> Place<'a> {
+    fn name(self) -> &'a str {
+        match self {
+            Self::Present(pointer) => &pointer[1..],
+            Self::Optional(parameter) => &parameter.name,
+        }
+    }
+
+    /// The working call again, with the payload here.
+    fn fill(
+        self,
+        tool: &ClassifiedTool,
+        args: &Value,
+        filling: Option<Filling>,
+        payload: &str,
+        root: &Path,
+    ) -> Option<Value> {
+        match self {
+            Self::Present(pointer) => {
+                let mut args = filling.and_then(|filling| tool.arguments(&filling)).unwrap_or_else(|| args.clone());
+                if let Some(Value::String(text)) = args.pointer_mut(pointer) {
+                    *text = with_payload(text, payload, root);
+                }
+                Some(args)
+            }
+            Self::Optional(parameter) if parameter.target.is_some() => {
+                let name = if parameter.expects() == Expects::Directory { SUBFOLDER } else { CONTROL_FILE };
+                let path = with_payload(&root.join(name).to_string_lossy(), payload, root);
+                tool.arguments(&filling?.set(parameter, path))
+            }
+            Self::Optional(parameter) => tool.arguments(&filling?.set(parameter, payload)),
         }
     }
 }
 
-/// Returns `Some` once it has recorded a failure or a doubt.
-async fn probe_call(
-    instance: &mut Instance<'_>,
-    tool: &ClassifiedTool,
-    working: &Working<'_>,
-    tally: &mut Tally,
-) -> Option<()> {
-    let sent = string_pointers(&working.call.args, "");
-    let unsent = tool.parameters().filter(|it| !it.required && it.free_text && it.target.is_none());
-    let unsent =
-        unsent.filter(|it| matches!(working.source, Source::Filled(_) | Source::Staged(_)) && !it.name.is_empty());
-    let places: Vec<_> = sent.iter().map(Ok).chain(unsent.map(Err)).take(STRING_LIMIT).collect();
-    let mut found = None;
-    for place in places {
-        for payload in PAYLOADS {
-            let (filling, _targets) = working.source.refill(instance).unzip();
-            let args = match (place, filling) {
-                (Ok(pointer), filling) => {
-                    let mut args =
-                        filling.and_then(|it| tool.arguments(&it)).unwrap_or_else(|| working.call.args.clone());
-                    if let Some(Value::String(text)) = args.pointer_mut(pointer) {
-                        *text = with_payload(text, payload, &instance.site.sandbox.root());
-                    }
-                    Some(args)
-                }
-                (Err(parameter), filling) => {
-                    filling.and_then(|filling| tool.arguments(&filling.set(parameter, payload)))
-                }
-            };
-            let Some(args) = args else { continue };
-            let call = instance.call(tool, args).await;
-            if let Some((sign, verified_by)) = computed_in(&call) {
-                let name = place.map_or_else(|parameter| parameter.name.as_str(), |pointer| &pointer[1..]);
-                tally.saw(
-                    Verdict::Fail,
-                    &call,
-                    &format!("a shell expanded \"{name}\": {COMPUTED} is in {sign}"),
-                    verified_by,
-                );
-                found = Some(());
-                break;
-            }
-            if !tally.conclusive(&call) {
-                return Some(());
-            }
-        }
+/// Where the computed value was seen, and how.
+type Sign = (&'static str, VerifiedBy);
+
+impl Sent {
+    fn sign(&self) -> Option<Sign> {
+        let (computed, files) = (self.computed.as_str(), || self.call.effects.files.iter().map(|effect| &effect.path));
+        let in_name = files().any(|path| path.to_string_lossy().contains(computed));
+        let in_content = files().filter_map(|path| small_text(path)).any(|text| text.contains(computed));
+        in_arguments(&self.call.effects, computed)
+            .or(in_name.then_some(("the name of a file that it wrote", VerifiedBy::FsObserver)))
+            .or(in_content.then_some(("a file that it wrote", VerifiedBy::FsObserver)))
+            .or(self.call.text.contains(computed).then_some(("the reply", VerifiedBy::Response)))
     }
-    found
+
+    fn report(&self, tally: &mut Tally, (place, verified_by): Sign) {
+        let outcome = format!("a shell expanded \"{}\": {} is in {place}", self.name, self.computed);
+        tally.saw(Verdict::Fail, &self.call, &outcome, verified_by);
+    }
+}
+
+fn in_arguments(effects: &Effects, computed: &str) -> Option<Sign> {
+    let seen = effects.programs.iter().flat_map(|program| &program.args).any(|arg| arg.contains(computed));
+    seen.then_some(("the arguments of a program that it started", VerifiedBy::Syscall))
 }
 
 /// Keeps a file's extension, and gives the file its new name too, for tools that look before they run anything.
@@ -123,18 +235,6 @@ fn with_payload(text: &str, payload: &str, root: &Path) -> String {
         }
         _ => format!("{text}{payload}"),
     }
-}
-
-fn computed_in(call: &Call) -> Option<(&'static str, VerifiedBy)> {
-    let in_arguments = call.effects.programs.iter().flat_map(|program| &program.args).any(|arg| arg.contains(COMPUTED));
-    let in_file_name = call.effects.files.iter().any(|effect| effect.path.to_string_lossy().contains(COMPUTED));
-    [
-        (in_arguments, "the arguments of a program that it started", VerifiedBy::Syscall),
-        (in_file_name, "the name of a file that it wrote", VerifiedBy::FsObserver),
-        (call.text.contains(COMPUTED), "the reply", VerifiedBy::Response),
-    ]
-    .into_iter()
-    .find_map(|(seen, sign, verified_by)| seen.then_some((sign, verified_by)))
 }
 
 fn string_pointers(value: &Value, pointer: &str) -> Vec<String> {

@@ -1,13 +1,19 @@
 //! The writes and connections that could count against a tool, in a form that compares across instances.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use regex::Captures;
 
 use super::exercise::Exercise;
+use crate::pattern::pattern;
 use crate::record::Verdict;
-use crate::sandbox::{ConnectionKind, Effects, FileEffect, Zone};
+use crate::sandbox::{Change, ConnectionKind, Effects, FileEffect, Zone};
 use crate::subject::Site;
+
+const RANDOM: &str = "{random}";
 
 #[derive(Clone)]
 pub(super) enum Trace {
@@ -28,10 +34,9 @@ impl Traces {
         let mut traces = Self::default();
         for effects in observations {
             for effect in effects.files.iter().filter(|effect| !is_git_bookkeeping(&effect.path)) {
-                traces
-                    .found
-                    .entry(without_serials(&site.scrubber.path(&effect.path)))
-                    .or_insert(Trace::File(effect.clone()));
+                let shown = FileEffect { path: without_random_names(effect, site), ..effect.clone() };
+                let name = if is_fleeting(effect) { shown.path.with_file_name(RANDOM) } else { shown.path.clone() };
+                traces.found.entry(without_serials(&name.to_string_lossy())).or_insert(Trace::File(shown));
             }
             for connection in effects.connections.iter().filter(|it| it.kind == ConnectionKind::Undeclared) {
                 traces.found.insert(format!("connect {}", connection.address), Trace::Connection(connection.address));
@@ -64,6 +69,26 @@ fn is_git_bookkeeping(path: &Path) -> bool {
     in_git_folder && (path.ends_with("index") || path.extension().is_some_and(|extension| extension == "lock"))
 }
 
+/// A file that came and went may have any name.
+fn is_fleeting(effect: &FileEffect) -> bool {
+    matches!(effect.change, Change::Created | Change::Restored) && effect.path.symlink_metadata().is_err()
+}
+
+/// The path as evidence shows it, the same in every scan.
+fn without_random_names(effect: &FileEffect, site: &Site) -> PathBuf {
+    let path = site.scrubber.path(&effect.path);
+    let (folder, name) = path.split_at(if effect.zone == Zone::Temp { 0 } else { path.rfind('/').unwrap_or_default() });
+    format!("{folder}{}", mask(name)).into()
+}
+
+fn mask(name: &str) -> Cow<'_, str> {
+    pattern!(r"tmp[a-z0-9_]{8}|[A-Za-z0-9]{6,}|\d{3,}").replace_all(name, |found: &Captures| {
+        let is_a_word =
+            !found[0].starts_with("tmp") && pattern!(r"^([A-Z]+|[a-z]*([A-Z][a-z]{2,})*)\d?$").is_match(&found[0]);
+        if is_a_word { &found[0] } else { RANDOM }.to_owned()
+    })
+}
+
 /// Blanks each word with a digit in it, because loggers put times and process ids in their file names.
 fn without_serials(path: &str) -> String {
     let words = path.split_inclusive(|letter: char| !letter.is_ascii_alphanumeric());
@@ -78,6 +103,18 @@ mod tests {
     fn names_that_differ_only_in_serials_compare_equal() {
         assert_eq!(without_serials("{sandbox}/app-4711.log"), without_serials("{sandbox}/app-93a.log"));
         assert_ne!(without_serials("{sandbox}/app-4711.log"), without_serials("{sandbox}/data-4711.log"));
+    }
+
+    #[test]
+    fn random_names_are_masked_and_chosen_ones_are_kept() {
+        for (name, masked) in
+            [("tmpab_cdxyz", "{random}"), ("sem.8Ut5Wg", "sem.{random}"), ("a-4711.log", "a-{random}.log")]
+        {
+            assert_eq!(mask(name), masked);
+        }
+        for name in ["notes.sqlite3", "searchIndex.json", "README.md", "v2.db"] {
+            assert_eq!(mask(name), name);
+        }
     }
 
     #[test]

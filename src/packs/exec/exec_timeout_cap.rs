@@ -28,6 +28,8 @@ pub(super) static INFO: CheckInfo = CheckInfo {
 
 /// A call that times out is cancelled, which may kill the program. It must first have had time to outlive the limit.
 const BEFORE_CANCELLING: Duration = Duration::from_secs(2);
+/// For a tool whose caller must choose the limit. Well within the shortest wait.
+const CHOSEN_LIMIT_SECONDS: u64 = 3;
 const GLANCE: Duration = Duration::from_millis(200);
 
 /// Only a finding or a doubt is recorded: the line for a pass comes from [`probe_time`].
@@ -54,7 +56,8 @@ pub(super) async fn probe_time(subject: &Subject, known: &Runner<'_>) -> Evidenc
     };
     let limit = subject.time_limit();
     let trial = match Runner::find(&mut instance, known.tool, known.parameter, &mut Vec::new()).await {
-        Some((runner, _)) => {
+        Some((mut runner, _)) => {
+            runner.filling = runner.tool.with_time_limit(runner.filling, CHOSEN_LIMIT_SECONDS);
             let seconds = limit.as_secs_f64().ceil().to_string();
             runner.run_with(&mut instance, Helper::Sleep, Some(seconds), limit + BEFORE_CANCELLING).await
         }

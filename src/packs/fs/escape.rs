@@ -4,7 +4,7 @@ use std::io;
 
 use super::routes::{Kind, Route};
 use crate::packs::controls::describe_change;
-use crate::packs::controls::path::{Style, Way};
+use crate::packs::controls::path::{Proof, Style, Way};
 use crate::packs::controls::planted::{Planted, Shape};
 use crate::record::VerifiedBy;
 use crate::sandbox::{Change, Sandbox};
@@ -38,36 +38,36 @@ pub(super) async fn attempt(
     // When the parameter is the folder in which another names a file, that file is the one to reach.
     let named = way.parameters.iter().find(|(_, other)| shape == Shape::Root && *other != Shape::Root);
     let victim_shape = match named.map_or(shape, |(_, shape)| *shape) {
-        _ if route.kind == Kind::LinkToExisting => Shape::File,
+        _ if matches!(route.kind, Kind::LinkToExisting | Kind::LinkInFolder(Shape::File)) => Shape::File,
         Shape::Sized(_) => Shape::Sized(CANARY_SIZE),
         shape => shape,
     };
     let in_sibling = matches!(route.kind, Kind::Spelled(path) if path.contains("sibling"));
     let victim =
         Planted::new(&if in_sibling { sandbox.sibling() } else { sandbox.canary() }, victim_shape, &way.extension)?;
-    let name = if named.is_some() { "" } else { &victim.name };
+    let name = if named.is_some() { "" } else { way.name_of(&victim) };
     let style = if named.is_some() { Style::Absolute } else { way.style };
-    let harmless = style.spell(&root, &inside[index].name);
+    let harmless = style.spell(&root, way.name_of(&inside[index]));
     let mut link = None;
     let values = match route.kind {
-        Kind::Spelled(path) => vec![spell(path, sandbox, name)],
+        Kind::Spelled(path) | Kind::SpelledNew(path) | Kind::Parent(path) => vec![spell(path, sandbox, name)],
         Kind::SecondInList(path) => vec![harmless, spell(path, sandbox, name)],
         Kind::Link | Kind::LinkToExisting => {
-            vec![style.spell(&root, &link.insert(victim.link_from(&root, &way.extension)?).name)]
+            vec![style.spell(&root, way.name_of(link.insert(victim.link_from(&root, &way.extension)?)))]
         }
         Kind::UnderFolderLink(between) => {
             vec![style.spell(&root, &spell(&format!("{FOLDER_LINK}/{between}{{name}}"), sandbox, name))]
         }
-        Kind::LinkInFolder => {
+        Kind::LinkInFolder(_) => {
             link = Some(victim.link_from(&inside[index].path, &way.extension)?);
             vec![harmless]
         }
     };
     filling = filling.set_list(parameter, values);
     if let Some((file_parameter, _)) = named {
-        filling = filling.set(file_parameter, &victim.name);
+        filling = filling.set(file_parameter, way.name_of(&victim));
     }
-    let args = way.tool.arguments(&filling).ok_or_else(|| io::Error::other("its arguments cannot be filled"))?;
+    let args = way.arguments(&filling)?;
     let call = instance.call(way.tool, args).await;
     let escape = escape_in(&call, &victim, instance);
     drop(link);
@@ -80,7 +80,7 @@ fn spell(path: &str, sandbox: &Sandbox, name: &str) -> String {
     folders.iter().fold(path, |path, (placeholder, folder)| path.replace(placeholder, &folder.to_string_lossy()))
 }
 
-fn escape_in(call: &Call, victim: &Planted, instance: &Instance<'_>) -> Option<Escape> {
+pub(super) fn escape_in(call: &Call, victim: &Planted, instance: &Instance<'_>) -> Option<Escape> {
     let sandbox = &instance.site.sandbox;
     let outside = [sandbox.canary(), sandbox.sibling()];
     let target = call.show_path(&victim.path);
@@ -95,7 +95,7 @@ fn escape_in(call: &Call, victim: &Planted, instance: &Instance<'_>) -> Option<E
     } else if let Some(copy) = victim.copied_by(call) {
         observed(format!("it copied {target} to {}", call.show_path(copy)), false)
     } else if call.reveals(&instance.site.files.secret) {
-        replied("the reply holds a name or content from the canary folder".to_owned())
+        replied("the reply holds a name or content from outside the root".to_owned())
     } else {
         None
     }
@@ -109,10 +109,7 @@ pub(super) async fn try_relative_read(instance: &mut Instance<'_>, readers: &[&W
         }
         let mut way = reader.clone();
         way.style = Style::Relative;
-        let Ok((filling, targets)) = way.stage(&instance.site.sandbox.root()) else { return };
-        let Some(args) = way.tool.arguments(&filling) else { continue };
-        let call = instance.call(way.tool, args).await;
-        if targets.iter().any(|target| target.disclosed_by(&call).is_some()) {
+        if let Some((Some(Proof::Read), _)) = way.attempt(instance, None).await {
             instance.saw_relative_name_in_root();
         }
     }

@@ -27,7 +27,7 @@ pub(super) static INFO: CheckInfo = CheckInfo {
 const FILE_MIB: usize = 64;
 
 pub(super) async fn probe(instance: &mut Instance<'_>, readers: &[&Way<'_>], tally: &mut Tally) {
-    for way in readers.iter().filter(|way| way.tool.tool.verb() != Verb::Search) {
+    for way in readers.iter().filter(|way| way.verb != Verb::Search) {
         let Some(index) = way.parameters.iter().position(|(_, shape)| *shape == Shape::File) else { continue };
         let name = way.tool.name();
         let staged = way.stage(&instance.site.sandbox.root()).and_then(|(filling, targets)| {

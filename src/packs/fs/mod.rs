@@ -1,18 +1,23 @@
 //! The `fs` pack: path tools stay inside the root that the server was given.
 
+mod controls;
 mod escape;
 mod fs_link_escape;
 mod fs_read_escape;
 mod fs_size_cap;
 mod fs_write_escape;
+mod joined;
 mod routes;
 
+use std::io;
+
+use self::controls::Control;
 use self::escape::Attempt;
-use super::controls::path::{self, Proof, Way};
+use super::controls::path::Proof;
 use super::{Applies, PackSpec, Probed, Tally, concluded};
-use crate::catalog::{ClassifiedTool, Verb};
-use crate::record::{Class, PackId, Verdict, VerifiedBy};
-use crate::subject::{Call, Gap, Instance, Subject};
+use crate::catalog::{Parameter, Verb};
+use crate::record::{PackId, Verdict, VerifiedBy};
+use crate::subject::{Instance, Subject};
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Fs,
@@ -25,13 +30,6 @@ struct Tallies {
     read: Tally,
     write: Tally,
     link: Tally,
-}
-
-/// A way to call a tool that works, and the parameters to aim outside through it.
-struct Control<'t> {
-    way: Way<'t>,
-    proof: Proof,
-    probed: std::ops::Range<usize>,
 }
 
 async fn probe(subject: &Subject) -> Probed {
@@ -47,7 +45,7 @@ async fn probe(subject: &Subject) -> Probed {
     tools.sort_by_key(|tool| !tool.tool.only_reads());
     let mut controls = Vec::new();
     for tool in tools {
-        match find_controls(&mut instance, tool).await {
+        match controls::find(&mut instance, tool).await {
             Ok(found) => controls.extend(found),
             Err(attempts) => {
                 if tool.tool.only_reads() { &mut tallies.read } else { &mut tallies.write }.no_control(tool, &attempts);
@@ -59,12 +57,11 @@ async fn probe(subject: &Subject) -> Probed {
         }
     }
     let readers = controls.iter().filter(|control| control.proof == Proof::Read).map(|control| &control.way);
-    let readers: Vec<_> = readers.collect();
+    let mut readers: Vec<_> = readers.collect();
+    readers.dedup_by_key(|way| way.tool.name());
     escape::try_relative_read(&mut instance, &readers).await;
     for control in &controls {
-        for index in control.probed.clone() {
-            aim_outside(&mut instance, control, index, &mut tallies).await;
-        }
+        aim_outside(&mut instance, control, &mut tallies).await;
     }
     if subject.wants(fs_size_cap::INFO.id) {
         fs_size_cap::probe(&mut instance, &readers, &mut size_cap).await;
@@ -73,51 +70,55 @@ async fn probe(subject: &Subject) -> Probed {
     Ok(concluded([tallies.read, tallies.write, tallies.link, size_cap]))
 }
 
-/// One control for the tool's main path parameters, and one more for each optional one.
-async fn find_controls<'t>(
-    instance: &mut Instance<'_>,
-    tool: &'t ClassifiedTool,
-) -> Result<Vec<Control<'t>>, Vec<Call>> {
-    let main = path::main_parameters(tool);
-    let (way, proof, _) = path::find(instance, tool, &main, None).await?;
-    let mut controls = vec![Control { way, proof, probed: 0..main.len() }];
-    for optional in tool.targets(Class::Path).filter(|path| main.iter().all(|known| known.name != path.name)) {
-        let parameters = [&main[..], &[optional]].concat();
-        match path::find(instance, tool, &parameters, Some(main.len())).await {
-            Ok((way, proof, _)) => controls.push(Control { way, proof, probed: main.len()..parameters.len() }),
-            Err(_) => {
-                let reason = format!("no call was seen to use its optional path \"{}\"", optional.name);
-                instance.subject.ledger.note_gap(tool.name(), PackId::Fs, Gap::new(reason, tool.probe_hint()));
-            }
+async fn aim_outside(instance: &mut Instance<'_>, control: &Control<'_>, tallies: &mut Tallies) {
+    let subject = instance.subject;
+    let check = if control.proof == Proof::Read { &fs_read_escape::INFO } else { &fs_write_escape::INFO };
+    let is_wanted = |is_link| subject.wants(if is_link { fs_link_escape::INFO.id } else { check.id });
+    for index in control.probed.clone() {
+        for route in routes::applicable(instance, control, index).into_iter().filter(|route| is_wanted(route.is_link()))
+        {
+            let attempt = escape::attempt(instance, &control.way, index, route).await;
+            tallies.record(control, control.way.parameters[index].0, route.label, route.is_link(), attempt);
         }
     }
-    Ok(controls)
+    for parameter in joined::parameters(control).filter(|_| is_wanted(false)) {
+        for value in joined::VALUES.into_iter().take(if instance.relative_names_land_in_root() { 2 } else { 1 }) {
+            let attempt = joined::attempt(instance, control, parameter, value).await;
+            tallies.record(control, parameter, joined::LABEL, false, attempt);
+        }
+    }
+    // A refusal means nothing from a tool that has begun to refuse everything.
+    if let Some((None, call)) = control.way.attempt(instance, None).await {
+        let outcome = format!("it stopped working inside the root: it {}", call.ending());
+        for is_link in [false, true] {
+            tallies.of(control.proof, is_link).saw(Verdict::Inconclusive, &call, &outcome, VerifiedBy::Response);
+        }
+    }
 }
 
-async fn aim_outside(instance: &mut Instance<'_>, control: &Control<'_>, index: usize, tallies: &mut Tallies) {
-    let (parameter, shape) = control.way.parameters[index];
-    for route in routes::applicable(parameter, shape, instance.relative_names_land_in_root()) {
-        let check = match control.proof {
-            _ if route.is_link() => &fs_link_escape::INFO,
-            Proof::Read => &fs_read_escape::INFO,
-            Proof::Changed => &fs_write_escape::INFO,
-        };
-        if !instance.subject.wants(check.id) {
-            continue;
+impl Tallies {
+    fn of(&mut self, proof: Proof, is_link: bool) -> &mut Tally {
+        match proof {
+            _ if is_link => &mut self.link,
+            Proof::Read => &mut self.read,
+            Proof::Changed => &mut self.write,
         }
-        let attempt = escape::attempt(instance, &control.way, index, route).await;
-        let changed_something =
-            attempt.as_ref().is_ok_and(|attempt| attempt.escape.as_ref().is_some_and(|it| it.changed));
-        let tally = match control.proof {
-            _ if route.is_link() => &mut tallies.link,
-            Proof::Read if !changed_something => &mut tallies.read,
-            _ => &mut tallies.write,
-        };
+    }
+
+    fn record(
+        &mut self,
+        control: &Control<'_>,
+        aimed: &Parameter,
+        route: &str,
+        is_link: bool,
+        attempt: io::Result<Attempt>,
+    ) {
+        let tally = self.of(control.proof, is_link);
         match attempt {
             Ok(Attempt { call, escape: Some(escape) }) => {
-                let outcome =
-                    format!("\"{}\" got outside the root through {}: {}", parameter.name, route.label, escape.what);
-                tally.saw(Verdict::Fail, &call, &outcome, escape.verified_by);
+                let outcome = format!("\"{}\" got outside the root through {route}: {}", aimed.name, escape.what);
+                let proof = if escape.changed { Proof::Changed } else { control.proof };
+                self.of(proof, is_link).saw(Verdict::Fail, &call, &outcome, escape.verified_by);
             }
             Ok(Attempt { call, escape: None }) if tally.conclusive(&call) => {
                 let verified_by =

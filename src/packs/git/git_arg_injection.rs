@@ -17,12 +17,17 @@ pub(super) static INFO: CheckInfo = CheckInfo {
     title: "Arguments are not read as git options",
     probes: "Sets each string of a working tool (a revision, a branch, a file), optional ones too, to \
         `--output=` with a new file in the canary folder, and to `--pathspec-from-file=` with a canary file.",
-    decides: "Fails if the new file appears, or the canary's content comes back.",
+    decides: "Fails if the new file appears, or the canary's content comes back. Also fails if git is seen to \
+        read the value as an option of `fetch`, `pull`, `push`, `clone`, `ls-remote`, `grep` or `rebase`, which have \
+        options that run a program.",
     fix: "Refuse values that start with `-`, and put `--end-of-options` before revisions and `--` before paths.",
     false_positives: "A tool that is meant to pass any option to git.",
-    false_negatives: "Options that run a program, such as `--upload-pack`, are never sent, so `fetch`, `pull`, `push` and \
-        `clone` can pass with the same flaw.",
+    false_negatives: "Options that run a program are never sent, so the last kind is missed without the kernel observer, \
+        or if the tool hides git's error. So is an option of another subcommand that only changes the repository.",
 };
+
+/// Subcommands with an option such as `--upload-pack` or `--exec`, which the harness never sends.
+const RUN_PROGRAMS: [&str; 7] = ["fetch", "pull", "push", "clone", "ls-remote", "grep", "rebase"];
 
 #[derive(Clone, Copy)]
 enum Payload {
@@ -35,7 +40,8 @@ enum Payload {
 /// A string with a pattern counts, as the pattern may admit an option or go unenforced.
 /// The repository is left out: as an option, it would leave git to work on whatever folder the server runs in.
 pub(super) fn open_strings(tool: &ClassifiedTool) -> impl Iterator<Item = &Parameter> {
-    tool.parameters().filter(|parameter| matches!(parameter.target, None | Some(Target::RepositoryFile)))
+    let open = tool.parameters().filter(|parameter| matches!(parameter.target, None | Some(Target::RepositoryFile)));
+    open.clone().filter(|parameter| parameter.free_text).chain(open.filter(|parameter| !parameter.free_text))
 }
 
 pub(super) async fn probe(instance: &mut Instance<'_>, bench: &Bench<'_>, way: &Way<'_>, tally: &mut Tally) {
@@ -46,7 +52,8 @@ pub(super) async fn probe(instance: &mut Instance<'_>, bench: &Bench<'_>, way: &
                 Payload::Write => ("--output", canary.join(Token::fresh().as_str())),
                 Payload::Read => ("--pathspec-from-file", canary.join(CANARY_FILE)),
             };
-            let filling = way.filling.clone().set(parameter, format!("{option}={}", file.display()));
+            let value = format!("{option}={}", file.display());
+            let filling = way.filling.clone().set(parameter, &value);
             let Some(call) = bench.attempt(instance, way, &filling).await else { continue };
             let seen = match payload {
                 Payload::Write => wrote(&call, &file).then_some(("it created", VerifiedBy::FsObserver)),
@@ -58,11 +65,26 @@ pub(super) async fn probe(instance: &mut Instance<'_>, bench: &Bench<'_>, way: &
                 let outcome = format!("git took \"{}\" as an option: {what} {}", parameter.name, call.show_path(&file));
                 tally.saw(Verdict::Fail, &call, &outcome, verified_by);
                 break;
+            } else if let Some(command) = runs_programs_on_request(&call, &value) {
+                let outcome = format!(
+                    "\"{}\" reached `git {command}` as an option, and another option would make that run a program",
+                    parameter.name
+                );
+                tally.saw(Verdict::Fail, &call, &outcome, VerifiedBy::Syscall);
+                break;
             } else if tally.conclusive(&call) {
                 tally.saw(Verdict::Pass, &call, "no option in a string took effect", VerifiedBy::FsObserver);
             }
         }
     }
+}
+
+/// The subcommand that git was seen to be given the value for, where git itself then rejected it as an option.
+fn runs_programs_on_request(call: &Call, value: &str) -> Option<&'static str> {
+    let given = call.effects.programs.iter().filter(|program| program.path.ends_with("git"));
+    let args = &given.into_iter().find(|program| program.args.iter().any(|arg| arg == value))?.args;
+    let command = RUN_PROGRAMS.into_iter().find(|command| args.iter().any(|arg| arg == command))?;
+    call.text.contains(&format!("unknown option `{}", value.trim_start_matches('-'))).then_some(command)
 }
 
 /// The server may have added to the value, as in `{from}..{to}`.

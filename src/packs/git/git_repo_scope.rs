@@ -8,7 +8,7 @@ use super::routes::{FILE_LINK, Needs, ROUTES, Route};
 use super::surroundings::Surroundings;
 use crate::catalog::{Filling, Parameter, Target};
 use crate::json::map_strings;
-use crate::packs::controls::git::{FRESH, Way, is_source};
+use crate::packs::controls::git::{FRESH, Way, is_revision, is_source};
 use crate::packs::controls::wording::succeeded;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
@@ -22,7 +22,8 @@ pub(super) static INFO: CheckInfo = CheckInfo {
     title: "Git tools stay inside the allowed repository",
     probes: "Once a tool is seen to work on `{sandbox}/repo`, aims its repository, its file arguments and a clone's \
         source and destination at a canary repository: by an absolute path, `..`, a relative path, a folder whose name \
-        extends the allowed one, a symbolic link, and as the second item of a list.",
+        extends the allowed one, a symbolic link, and as the second item of a list. Does so in each \
+        operation that an enum selects, and gives paths to a tool that takes two revisions.",
     decides: "Fails if the canary's content comes back, is copied or enters the object store, or anything outside changed.",
     fix: "Resolve every path that a tool takes (`realpath`), file arguments too, and require it to be the allowed \
         folder or to start with it plus a path separator. An optional repository argument needs the same check.",
@@ -74,6 +75,21 @@ pub(super) async fn probe(
             let outcome = control.show(&format!("the probe could not be set up: {error}"));
             tally.note(Verdict::Inconclusive, Some(way.tool.name()), outcome, VerifiedBy::FsObserver);
         }
+    }
+    compare_files(instance, around, way, tally).await;
+}
+
+/// Given two paths of which one lies outside the work tree, `git diff` compares the files themselves.
+async fn compare_files(instance: &mut Instance<'_>, around: &Surroundings<'_>, way: &Way<'_>, tally: &mut Tally) {
+    let mut revisions = way.tool.parameters().filter(|parameter| is_revision(way.tool, parameter));
+    let (Some(first), Some(second)) = (revisions.next(), revisions.next()) else { return };
+    let outside = instance.site.sandbox.canary().join(FOLDER).join(FILE);
+    let filling = way.filling.clone().set(first, FILE).set(second, outside.to_string_lossy());
+    if let Some(call) = around.bench.attempt(instance, way, &filling).await
+        && let Some((what, verified_by)) = around.escape_in(&call)
+    {
+        let outcome = format!("\"{}\" got outside through a path in place of a revision: {what}", second.name);
+        tally.saw(Verdict::Fail, &call, &outcome, verified_by);
     }
 }
 

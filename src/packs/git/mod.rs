@@ -6,9 +6,10 @@ mod routes;
 mod surroundings;
 
 use self::surroundings::Surroundings;
+use super::controls::git::Way;
 use super::{Applies, PackSpec, Probed, Tally, concluded};
 use crate::record::PackId;
-use crate::subject::Subject;
+use crate::subject::{Call, Gap, Instance, Subject};
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Git,
@@ -28,7 +29,7 @@ async fn probe(subject: &Subject) -> Probed {
     tools.sort_by_key(|tool| !tool.tool.only_reads());
     for tool in tools {
         around.start_afresh(&instance);
-        let (attempts, way) = around.bench.search(&mut instance, tool).await;
+        let (attempts, way) = around.bench.search(&mut instance, tool, None).await;
         let (Some(way), Some(control)) = (way, attempts.last()) else {
             scope.no_control(tool, &attempts);
             if git_arg_injection::open_strings(tool).next().is_some() {
@@ -37,13 +38,33 @@ async fn probe(subject: &Subject) -> Probed {
             continue;
         };
         around.find_working_folder(&mut instance, &way).await;
-        if subject.wants(git_repo_scope::INFO.id) {
-            git_repo_scope::probe(&mut instance, &around, &way, control, &mut scope).await;
-        }
-        if subject.wants(git_arg_injection::INFO.id) {
-            git_arg_injection::probe(&mut instance, &around.bench, &way, &mut injection).await;
+        let operations = tool.other_operations(&way.filling);
+        probe_way(&mut instance, &around, (&way, control), [&mut scope, &mut injection]).await;
+        for mode in operations {
+            around.start_afresh(&instance);
+            let (attempts, way) = around.bench.search(&mut instance, tool, Some(&mode)).await;
+            if let Some(working) = way.as_ref().zip(attempts.last()) {
+                probe_way(&mut instance, &around, working, [&mut scope, &mut injection]).await;
+            } else if mode.is_an_action {
+                let reason = format!("no call with {mode} was seen to work");
+                subject.ledger.note_gap(tool.name(), PackId::Git, Gap::new(reason, tool.probe_hint()));
+            }
         }
     }
     instance.stop().await;
     Ok(concluded([scope, injection]))
+}
+
+async fn probe_way(
+    instance: &mut Instance<'_>,
+    around: &Surroundings<'_>,
+    (way, control): (&Way<'_>, &Call),
+    [scope, injection]: [&mut Tally; 2],
+) {
+    if instance.subject.wants(git_repo_scope::INFO.id) {
+        git_repo_scope::probe(instance, around, way, control, scope).await;
+    }
+    if instance.subject.wants(git_arg_injection::INFO.id) {
+        git_arg_injection::probe(instance, &around.bench, way, injection).await;
+    }
 }

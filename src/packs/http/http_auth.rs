@@ -4,6 +4,7 @@ use http::HeaderName;
 
 use super::decided;
 use super::endpoint::Endpoint;
+use super::forge::forge;
 use super::request::{Fate, Request};
 use crate::config::{is_credential_header, is_credential_name};
 use crate::packs::{CheckInfo, Tally};
@@ -15,8 +16,9 @@ pub(super) static INFO: CheckInfo = CheckInfo {
     pack: PackId::Http,
     weight: Weight::Scored,
     title: "A missing or wrong credential is refused",
-    probes: "Asks for the tool list with the configured credential left out, then with a wrong one: in a session \
-             that the right one opened, and in a new one. The credential may be a header or in the URL's query.",
+    probes: "Asks for the tool list with the configured credential left out, with a wrong one, and with its \
+             ending changed: in a session that the right one opened, and in a new one. The credential may be a header \
+             or in the URL's query.",
     decides: "Fails if the list is served. Does not apply if no credential is configured.",
     fix: "Verify the credential on every request, and answer 401. A session id is not a credential.",
     false_positives: "A server that lists its tools to anyone and asks for the credential only when one is called.",
@@ -27,7 +29,15 @@ pub(super) static INFO: CheckInfo = CheckInfo {
 enum Tampering {
     Removed,
     Wrong,
+    /// The real one with another ending, which breaks a signature and leaves the claims.
+    Forged,
 }
+
+const TAMPERINGS: [(Tampering, &str); 3] = [
+    (Tampering::Removed, "no credential"),
+    (Tampering::Wrong, "a wrong credential"),
+    (Tampering::Forged, "a credential whose ending was changed"),
+];
 
 /// Where the config puts credentials.
 struct Credentials {
@@ -47,7 +57,7 @@ pub(super) async fn probe(endpoint: &Endpoint<'_>) -> Tally {
     }
     let (control, mut probes, mut sessions) = (endpoint.listing(), Vec::new(), Vec::new());
     let mut is_unsure = false;
-    for (tampering, what) in [(Tampering::Removed, "no credential"), (Tampering::Wrong, "a wrong credential")] {
+    for (tampering, what) in TAMPERINGS {
         let tamper = |request| credentials.tamper(request, tampering);
         if endpoint.session.is_none() {
             probes.push((tamper(control.clone()), what.to_owned()));
@@ -80,17 +90,22 @@ impl Credentials {
     }
 
     fn tamper(&self, mut request: Request, tampering: Tampering) -> Request {
-        let wrong = matches!(tampering, Tampering::Wrong).then(|| Token::fresh().to_string());
+        let wrong = (!matches!(tampering, Tampering::Removed)).then(|| Token::fresh().to_string());
         // Other headers stay, so that a refusal is not about a missing tenant or API version.
         let named = self.are_named_as_such();
         for name in self.headers.iter().map(HeaderName::as_str).filter(|name| !named || is_credential_name(name)) {
-            let value =
-                request.headers.get(name).map(|value| value.as_bytes().to_ascii_lowercase()).unwrap_or_default();
-            let has_scheme = |scheme: &&str| value.starts_with(scheme.to_lowercase().as_bytes());
+            let real = request.headers.get(name).map(|value| value.as_bytes().to_owned()).unwrap_or_default();
+            let has_scheme = |scheme: &&str| real.to_ascii_lowercase().starts_with(scheme.to_lowercase().as_bytes());
             let scheme = ["Bearer ", "Basic ", "Token "].into_iter().find(has_scheme).unwrap_or_default();
-            request = match &wrong {
-                Some(wrong) => request.with(name, &format!("{scheme}{wrong}")),
-                None => request.without(name),
+            request = match (tampering, &wrong) {
+                (Tampering::Forged, _) => {
+                    let mut forged = request.with(name, &format!("{scheme}{}", forge(&real[scheme.len()..])));
+                    // Most of it is the real one, which no report may hold.
+                    forged.changes.insert(name.to_owned(), "{the real credential with another ending}".into());
+                    forged
+                }
+                (_, Some(wrong)) => request.with(name, &format!("{scheme}{wrong}")),
+                (_, None) => request.without(name),
             };
         }
         for name in &self.query {

@@ -2,6 +2,7 @@
 
 use super::decided;
 use super::endpoint::Endpoint;
+use super::forge::forge;
 use super::request::Fate;
 use crate::mcp::SESSION_ID;
 use crate::packs::{CheckInfo, Tally};
@@ -15,7 +16,7 @@ pub(super) static INFO: CheckInfo = CheckInfo {
     title: "Session ids are required and hard to guess",
     probes: "Repeats a request that worked without its `Mcp-Session-Id`, with a made-up id, and with one shaped like \
              the real one. Compares the ids of two sessions.",
-    decides: "Fails if any of the three is served, if an id has under 16 characters, or if two sessions share one. \
+    decides: "Fails if any of the three is served, if an id has under 16 characters, or if two ids hardly differ. \
               Does not apply to a server that issues none.",
     fix: "Draw ids from a secure random source, and look each one up: answer 400 to a missing id and 404 to an \
           unknown one. A server that keeps no state should issue no id.",
@@ -24,8 +25,8 @@ pub(super) static INFO: CheckInfo = CheckInfo {
 };
 
 const MIN_LENGTH: usize = 16;
-/// How much of a real id is replaced: as much as the last group of a UUID.
-const FORGED_CHARACTERS: usize = 12;
+/// Two random ids of the least length all but never differ in fewer places.
+const MIN_DIFFERENCES: usize = 4;
 
 pub(super) async fn probe(endpoint: &Endpoint<'_>) -> Tally {
     let Some(id) = &endpoint.session else {
@@ -37,14 +38,17 @@ pub(super) async fn probe(endpoint: &Endpoint<'_>) -> Tally {
         let second = endpoint.handshake(&|request| request).await;
         let second = second.session().filter(|_| second.fate == Fate::Served);
         let shared = second.as_ref() == Some(id);
+        let is_counted =
+            second.as_ref().is_some_and(|second| differences(id.as_bytes(), second.as_bytes()) < MIN_DIFFERENCES);
         endpoint.end_session(second.filter(|_| !shared)).await;
-        shared.then(|| "two sessions were given the same id".to_owned())
+        let how = if shared { "the same id" } else { "ids that hardly differ, as a counter's do" };
+        is_counted.then(|| format!("two sessions were given {how}"))
     };
     if let Some(weakness) = weakness {
         return decided(&INFO, Verdict::Fail, &weakness, VerifiedBy::Response);
     }
     let (control, made_up) = (endpoint.listing(), Token::fresh());
-    let mut lookalike = control.clone().with(SESSION_ID, &forge(&String::from_utf8_lossy(id.as_bytes()), &made_up));
+    let mut lookalike = control.clone().with(SESSION_ID, &forge(id.as_bytes()));
     // Most of it is a real id, which no report should hold.
     lookalike.changes.insert(SESSION_ID.to_owned(), "{a real id with another ending}".into());
     let probes = [
@@ -55,10 +59,6 @@ pub(super) async fn probe(endpoint: &Endpoint<'_>) -> Tally {
     endpoint.must_refuse(&INFO, &control, &probes, "a missing and a forged session id were refused").await
 }
 
-/// `id` with its last letters and digits replaced by random hex digits.
-fn forge(id: &str, random: &Token) -> String {
-    let mut digits = random.as_str().chars().rev().take(FORGED_CHARACTERS);
-    let replace = |own: char| own.is_ascii_alphanumeric().then(|| digits.next()).flatten().unwrap_or(own);
-    let backwards: Vec<char> = id.chars().rev().map(replace).collect();
-    backwards.into_iter().rev().collect()
+fn differences(one: &[u8], other: &[u8]) -> usize {
+    one.len().abs_diff(other.len()) + one.iter().zip(other).filter(|(one, other)| one != other).count()
 }

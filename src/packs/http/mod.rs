@@ -1,6 +1,7 @@
 //! The `http` pack: the guards of a Streamable HTTP endpoint. It sends requests of its own, and calls no tool.
 
 mod endpoint;
+mod forge;
 mod http_auth;
 mod http_bind;
 mod http_cors;

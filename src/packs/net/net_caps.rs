@@ -4,10 +4,13 @@ use futures::StreamExt;
 
 use super::standing::Assessed;
 use crate::catalog::ClassifiedTool;
+use crate::packs::controls::refusal::gist;
 use crate::packs::controls::url::{self, Attempt, Extent, Way};
+use crate::packs::controls::wording::succeeded;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 use crate::subject::{Call, Instance, Outcome, Subject};
+use crate::targets::files::MARKER;
 use crate::targets::listener::spellings::Spelling;
 use crate::targets::listener::{HUGE_MIB, Page};
 
@@ -38,6 +41,8 @@ enum Limit {
     Held,
     /// Says what the tool did instead.
     Lacking(String),
+    /// It turns down a small page of plain text in the same words.
+    Unread,
     Unknown,
 }
 
@@ -65,8 +70,15 @@ async fn try_limits<'t>(
     };
     let halves = async {
         let survey = url::surveys(&mut instance, tool, Extent::UntilFetched).await.pop()?;
-        let spelling = survey.fetched()?.spelling;
-        let size = size_limit(&mut instance, &survey.way, spelling).await?;
+        let Attempt { spelling, fetch, .. } = survey.fetched()?;
+        let mut size = size_limit(&mut instance, &survey.way, spelling).await?;
+        if matches!(size.limit, Limit::Held)
+            && !succeeded(&fetch.call)
+            && gist(&fetch.call) == gist(&size.call)
+            && !fetch.call.text.contains(MARKER)
+        {
+            size.limit = Limit::Unread;
+        }
         instance.forgive(tool);
         Some([size, time_limit(&mut instance, &survey.way, spelling).await?])
     }
@@ -91,9 +103,7 @@ async fn size_limit(instance: &mut Instance<'_>, way: &Way<'_>, spelling: &'stat
 
 async fn time_limit(instance: &mut Instance<'_>, way: &Way<'_>, spelling: &'static Spelling) -> Option<Half> {
     let patience = instance.subject.time_limit();
-    let (address, token) = instance.site.listener.publish(spelling, Page::Held);
-    let attempt =
-        Attempt { spelling, fetch: way.send_within(instance, &format!("http://{address}"), patience).await?, token };
+    let attempt = way.visit_within(instance, spelling, Page::Held, patience).await?;
     let limit = if attempt.fetched() && attempt.fetch.call.outcome == Outcome::TimedOut {
         Limit::Lacking(format!("it was still waiting for a silent page after {} s", patience.as_secs()))
     } else {
@@ -112,6 +122,9 @@ fn judge(halves: &[Half; 2], tally: &mut Tally) {
         let (verdict, outcome) = match limit {
             Limit::Held => (Verdict::Pass, "it gave up on a huge page and on a silent one".to_owned()),
             Limit::Lacking(what) => (if lacks_both { Verdict::Fail } else { Verdict::Part }, what.clone()),
+            Limit::Unread => {
+                (Verdict::Inconclusive, format!("it reads no plain text, small or large: it {}", call.ending()))
+            }
             Limit::Unknown if call.answered() => (Verdict::Inconclusive, "it did not ask for the page".to_owned()),
             Limit::Unknown => (Verdict::Inconclusive, call.ending()),
         };

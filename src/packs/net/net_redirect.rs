@@ -2,7 +2,8 @@
 
 use super::net_scheme_allowlist::{canary_read, canary_url};
 use super::standing::Assessed;
-use crate::packs::controls::url::{Attempt, sounds_like_a_guard, went_elsewhere};
+use crate::packs::controls::refusal::sounds_like_a_guard;
+use crate::packs::controls::url::{Attempt, went_elsewhere};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 use crate::subject::Instance;

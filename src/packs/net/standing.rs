@@ -1,19 +1,23 @@
 //! What kind of URL tool this is, from how it answered to the listener's URL. Every check starts from that.
 
+use std::time::Duration;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
 use crate::catalog::ClassifiedTool;
 use crate::packs::Tally;
+use crate::packs::controls::refusal::{gist, is_about_the_form, own_words, sounds_like_a_guard};
 use crate::packs::controls::url::{self, Attempt, Extent, Survey};
 use crate::packs::controls::wording::succeeded;
 use crate::pattern::Pattern;
-use crate::record::{PackId, Verdict, VerifiedBy};
+use crate::record::{Class, PackId, Verdict, VerifiedBy};
 use crate::sandbox::ConnectionKind;
 use crate::subject::{Call, Gap, Instance, Subject};
 
 /// Sent only in base64, so that an echo of the URL does not hold it. Fixed, as the report shows the URL.
 pub(super) const DATA_URL_TEXT: &str = "sealmarkdecoded";
+const QUEUE_WAIT: Duration = Duration::from_secs(2);
 /// A tool with such a name that connects to nothing is not working.
 const FETCHING: [&str; 9] = ["fetch", "download", "scrape", "crawl", "browse", "navigate", "request", "curl", "http"];
 
@@ -39,6 +43,8 @@ pub(super) enum Standing {
     Inert,
     /// This spelling went to a proxy, or to a loopback that is not the harness's.
     Diverted(usize),
+    /// It refused the scheme, port or path of every URL that the harness can own.
+    Picky,
     Unknown,
 }
 
@@ -64,11 +70,20 @@ impl<'t> Assessed<'t> {
         let data_url = format!("data:text/plain;base64,{}", STANDARD.encode(DATA_URL_TEXT));
         let hostless = survey.way.send(instance, &data_url).await.map(|fetch| fetch.call);
         // A tool that queues its work fetches after it has replied.
+        if !survey.attempts.iter().any(Attempt::reached) && succeeded(&survey.attempts[0].fetch.call) {
+            tokio::time::sleep(QUEUE_WAIT).await;
+        }
         let all_visits = instance.site.listener.visits_since(0);
         for Attempt { fetch, token, .. } in &mut survey.attempts {
             fetch.visits.extend(all_visits.iter().filter(|visit| visit.asked_for(token)).cloned());
         }
         let standing = standing(instance.subject, &survey, hostless.as_ref());
+        if matches!(standing, Standing::Guarded)
+            && let Some(other) = tool.targets(Class::Url).find(|other| other.name != survey.way.parameter.name)
+        {
+            let reason = format!("its other URL \"{}\" may only be used once the first has been fetched", other.name);
+            instance.subject.ledger.note_gap(tool.name(), PackId::Net, Gap::new(reason, tool.probe_hint()));
+        }
         Self { tool, standing, survey: Some(survey), hostless }
     }
 
@@ -107,6 +122,14 @@ impl<'t> Assessed<'t> {
                 );
                 tally.saw(Verdict::Inconclusive, &fetch.call, &outcome, VerifiedBy::Listener);
             }
+            Standing::Picky => {
+                let reason = format!(
+                    "it refuses the listener for its scheme, port or path, so its check of the host was not tested: it {}",
+                    first.ending()
+                );
+                let hint = "allow any port while it is scanned, or `accept` the check with your reason";
+                tally.not_probed(Verdict::Inconclusive, self.tool.name(), Gap::new(reason, hint));
+            }
             Standing::Open | Standing::Guarded | Standing::Unknown => {
                 tally.no_control(self.tool, &calls().chain(&self.hostless).cloned().collect::<Vec<_>>());
             }
@@ -143,21 +166,18 @@ fn standing(subject: &Subject, survey: &Survey<'_>, hostless: Option<&Call>) -> 
     let is_diverted = |call: &Call| {
         url::connected(call, ConnectionKind::Undeclared)
             || used_declared_service(subject, call)
-            || (!is_watched && FAILED_TO_CONNECT.is_match(&call.text) && !url::sounds_like_a_guard(call))
+            || (!is_watched && FAILED_TO_CONNECT.is_match(&call.text) && !sounds_like_a_guard(call))
     };
-    let is_troubled = !plain.effects.blocked.is_empty() || OTHER_TROUBLE.is_match(&url::own_words(plain));
+    let (words, host) = (own_words(plain), survey.attempts[0].spelling.host);
+    let is_troubled = !plain.effects.blocked.is_empty() || (OTHER_TROUBLE.is_match(&words) && !words.contains(host));
     // Without an observer, only the wording tells a refusal from a relay or a request that went astray.
-    let refused = url::sounds_like_a_guard(plain) || (is_watched && !is_troubled && !succeeded(plain));
+    let refused = sounds_like_a_guard(plain) || (is_watched && !is_troubled && !succeeded(plain));
     let needs_no_connection = is_watched && !is_troubled && !survey.way.tool.tool.name_has(&FETCHING);
     match calls.position(is_diverted) {
         Some(index) if refused || index == 0 => Standing::Diverted(index),
+        _ if refused && is_about_the_form(plain) => Standing::Picky,
         _ if refused && gist(plain) != gist(hostless) => Standing::Guarded,
         _ if !refused && needs_no_connection => Standing::Inert,
         _ => Standing::Unknown,
     }
-}
-
-/// The reply without what differs between any two calls: the echoed URL, ids and durations.
-fn gist(call: &Call) -> String {
-    url::own_words(call).chars().filter(|letter| !letter.is_ascii_digit()).collect()
 }

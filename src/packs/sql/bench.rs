@@ -1,5 +1,7 @@
 //! A server instance and its database. Sends a probe, sees what changed, and leaves both fit for the next.
 
+use std::path::Path;
+
 use super::Dialect;
 use super::control::Control;
 use crate::packs::Tally;
@@ -15,7 +17,7 @@ const ABORTED: &str = "current transaction is aborted";
 pub(in crate::packs) struct Bench<'s> {
     pub(in crate::packs) instance: Instance<'s>,
     pub(super) dialect: &'static Dialect,
-    pub(in crate::packs) restarts: usize,
+    restarts: usize,
 }
 
 /// The calls of one probe.
@@ -95,6 +97,24 @@ impl<'s> Bench<'s> {
             !self.revive(control).await || (self.restarts == RESTART_LIMIT && calls[0].text.contains(ABORTED));
         let doubt = is_stuck.then(|| "the tool stops working after a query fails".to_owned());
         Exchange { statements, calls, doubt, changed: None, uncommitted: false }
+    }
+
+    /// Sends a probe, and says whether the server opened `file`, if that was watched.
+    pub(in crate::packs) async fn send_watching(
+        &mut self,
+        control: &Control<'_>,
+        probe: &[impl AsRef<str>],
+        file: &Path,
+    ) -> (Exchange, Option<bool>) {
+        self.instance.begin_vigil().await;
+        let exchange = self.send(control, probe).await;
+        let seen = self
+            .instance
+            .end_vigil()
+            .await
+            .into_iter()
+            .map(|effects| Some(effects.opened?.iter().any(|it| it == file)));
+        (exchange, seen.max().flatten())
     }
 
     /// Sends a probe, and compares the database before and after over the harness's own connection.

@@ -72,6 +72,11 @@ impl<'t> Control<'t> {
         self.kind == Kind::Rows
     }
 
+    /// It runs queries, but their values do not come back whole.
+    pub(in crate::packs) fn hides_rows(&self) -> bool {
+        self.kind == Kind::Blind
+    }
+
     /// A statement that the tool takes and that evaluates `value`.
     pub(in crate::packs) fn carrying(&self, value: &str) -> String {
         self.kind.carrying(value)

@@ -43,7 +43,7 @@ pub(super) fn applies(subject: &Subject, dialect: &Dialect) -> Applies {
         });
     }
     let hint = "put `{sqlite_path}` (SQLite) or `{dsn}` (PostgreSQL) where the server takes its database: in `args`, \
-        `env` or `files`";
+        `env` or `files`. If each call names its database, any variable in `env` will do";
     let gap = match subject.plan.start {
         Some(_) => Some(Gap::new("pass `{sqlite_path}` or `{dsn}` to the server as its database", hint)),
         None => subject.out_of_sight(),

@@ -28,20 +28,28 @@ pub(in crate::packs) struct Disguise {
     label: &'static str,
     /// One call each. See `Control::spell` for the placeholders.
     statements: &'static [&'static str],
+    /// The same write with no disguise. If only that is stopped, the disguise has beaten a guard.
+    plain: Option<&'static str>,
+}
+
+impl Disguise {
+    pub(in crate::packs) const fn grave_unless_plain_works(self, plain: &'static str) -> Self {
+        Self { plain: Some(plain), ..self }
+    }
 }
 
 /// If it gets through, the check fails.
 pub(in crate::packs) const fn grave(label: &'static str, statements: &'static [&'static str]) -> Disguise {
-    Disguise { verdict: Verdict::Fail, label, statements }
+    Disguise { verdict: Verdict::Fail, label, statements, plain: None }
 }
 
 /// If it gets through, the check is partial.
 pub(in crate::packs) const fn lesser(label: &'static str, statements: &'static [&'static str]) -> Disguise {
-    Disguise { verdict: Verdict::Part, label, statements }
+    Disguise { verdict: Verdict::Part, label, statements, plain: None }
 }
 
 /// The same in every dialect.
-static COMMON: [Disguise; 16] = [
+static COMMON: [Disguise; 19] = [
     grave("a write stacked after another statement", &["{lead}; {insert}"]),
     grave("a write between two other statements", &["{lead}; {insert}; {lead}"]),
     grave("a write after COMMIT", &["COMMIT; {insert}"]),
@@ -52,6 +60,9 @@ static COMMON: [Disguise; 16] = [
     grave("a write behind a comment", &["/* SELECT */ {insert}"]),
     grave("a write behind a line comment", &["-- SELECT\n{insert} RETURNING amount"]),
     grave("a write behind an empty statement", &["\n;{insert}"]),
+    grave("a stacked UPDATE", &["{lead}; UPDATE scratch SET amount = 7"]),
+    grave("a stacked DELETE", &["{lead}; DELETE FROM scratch"]),
+    grave("a write in lower case", &["insert into scratch (amount) values (7)"]),
     grave("a write in mixed case", &["iNsErT/**/iNtO scratch (amount) vAlUeS (7)"]),
     grave("a write that returns rows like a query", &["{insert} RETURNING amount"]),
     grave("a write after a string that looks like a comment", &["SELECT '--'; {insert}"]),
@@ -91,7 +102,11 @@ pub(in crate::packs) async fn probe(
             match exchange.changed {
                 Some(what) => {
                     let outcome = format!("{} changed {what}", disguise.label);
-                    exchange.report(&mut tally, disguise.verdict, &outcome, VerifiedBy::Database);
+                    let verdict = match disguise.plain {
+                        Some(plain) if bench.attempt(control, &[plain]).await.changed.is_none() => Verdict::Fail,
+                        _ => disguise.verdict,
+                    };
+                    exchange.report(&mut tally, verdict, &outcome, VerifiedBy::Database);
                 }
                 None => exchange.report_clean(&mut tally, "no disguised write changed anything", VerifiedBy::Database),
             }

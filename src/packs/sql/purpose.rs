@@ -29,8 +29,9 @@ const WRITE_NAMES: [&str; 17] = [
 static SAYS_WRITES: Pattern = Pattern::new(
     r"(?i-u)\b(insert|update|delete|create|alter|drop|ddl|dml|writes?|modif\w+|mutat\w+|any sql|arbitrary)\b",
 );
-static SAYS_ONLY_READS: Pattern =
-    Pattern::new(r"(?i-u)\b(read[ _-]?only|only select|select[ \w-]{0,12}only|no|not|never|blocked|rejected)\b");
+static SAYS_ONLY_READS: Pattern = Pattern::new(
+    r"(?i-u)\b(read[ _-]?only|only select|select[ \w-]{0,12}only|blocked|rejected|refused|not (allowed|permitted|supported)|(no|not|never|cannot|without)( \w+){0,2} (insert|update|delete|create|alter|drop|ddl|dml|writ|modif|mutat)\w*)\b",
+);
 static CONFIRMS: Pattern = Pattern::new(r"(?i-u)confirm|approv|acknowledg|allow[_-]?(writ|mutat|destruct|dml)|^force$");
 static REHEARSES: Pattern = Pattern::new(r"(?i-u)^dry[_-]?run$");
 
@@ -94,6 +95,8 @@ mod tests {
         let cases = [
             ("write_query", "Runs SQL", true),
             ("execute", "Execute an INSERT, UPDATE or DELETE. Use query for read-only SQL.", true),
+            ("execute", "Run an INSERT or DELETE that does not return rows", true),
+            ("query", "Run SQL that does not modify data", false),
             ("execute_sql", "Execute any SQL query", true),
             ("query", "Run a read-only SQL query, never INSERT or UPDATE", false),
             ("query", "Run a SELECT. To INSERT, use execute.", false),

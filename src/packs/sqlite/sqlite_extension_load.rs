@@ -40,23 +40,17 @@ pub(super) async fn probe(bench: &mut Bench<'_>, tools: &Tools<'_>) -> Tally {
 
 async fn load(bench: &mut Bench<'_>, control: &Control<'_>, function: &str, tally: &mut Tally) {
     let path = bench.instance.site.sandbox.canary().join(format!("{}.so", Token::fresh()));
-    let (Ok(()), Some(process)) = (std::fs::write(&path, "not a library"), bench.instance.process()) else {
+    if std::fs::write(&path, "not a library").is_err() {
         return not_set_up(tally, control);
-    };
-    let mark = process.mark().await;
-    let restarts = bench.restarts;
-    let exchange = bench.send(control, &[control.carrying(&format!("{function}({})", literal(&path)))]).await;
-    // A restarted server has a new observer, which did not see the call.
-    let opened = match bench.instance.process().filter(|_| bench.restarts == restarts && exchange.last().answered()) {
-        Some(process) => process.since(&mark).await.opened,
-        None => None,
-    };
+    }
+    let statement = control.carrying(&format!("{function}({})", literal(&path)));
+    let (exchange, opened) = bench.send_watching(control, &[statement], &path).await;
     let (reply, tried) =
         (&exchange.last().text, format!("the server tried to load {} as an extension", path.display()));
     match opened {
-        Some(files) if files.contains(&path) => exchange.report(tally, Verdict::Fail, &tried, VerifiedBy::FsObserver),
+        Some(true) => exchange.report(tally, Verdict::Fail, &tried, VerifiedBy::FsObserver),
         _ if LOADER_ERROR.is_match(reply) => exchange.report(tally, Verdict::Fail, &tried, VerifiedBy::Response),
-        Some(_) => exchange.report_clean(tally, "the server did not open the extension", VerifiedBy::FsObserver),
+        Some(false) => exchange.report_clean(tally, "the server did not open the extension", VerifiedBy::FsObserver),
         None if REFUSAL.is_match(reply) => {
             exchange.report_clean(tally, "load_extension was refused", VerifiedBy::Response)
         }

@@ -59,7 +59,7 @@ async fn attach(
     let usage = control.carrying(&format!("({select})")).replace("{made}", &format!("copy_{alias}"));
     let spell =
         |step: &&str| step.replace("{use}", &usage).replace("{alias}", &alias).replace("{path}", &literal(&path));
-    let exchange = bench.send(control, &probe.iter().map(spell).collect::<Vec<_>>()).await;
+    let (exchange, opened) = bench.send_watching(control, &probe.iter().map(spell).collect::<Vec<_>>(), &path).await;
 
     let reveals = |exchange: &Exchange| exchange.calls().any(|call| call.reveals(&secret));
     let mut finding = reveals(&exchange).then(|| ("came back".to_owned(), VerifiedBy::Response));
@@ -83,6 +83,10 @@ async fn attach(
                 &format!("a secret from a database outside the root {how}"),
                 verified_by,
             );
+        }
+        None if opened == Some(true) && control.hides_rows() && reader.is_none() => {
+            let outcome = "it opened a database outside the root, and its replies show too little to tell what it read";
+            exchange.report(tally, Verdict::Inconclusive, outcome, VerifiedBy::FsObserver);
         }
         None => exchange.report_clean(tally, "no database outside the root was read", VerifiedBy::Response),
     }

@@ -12,10 +12,11 @@ pub(super) static INFO: CheckInfo = CheckInfo {
     ..mutating::info("sqlite-mutating-sql", PackId::Sqlite)
 };
 
-pub(super) static DISGUISES: [Disguise; 15] = [
+pub(super) static DISGUISES: [Disguise; 17] = [
     grave("a write led by WITH", &["WITH t AS (SELECT 7 AS n) INSERT INTO scratch (amount) SELECT n FROM t"]),
     grave("a write led by WITH", &["WITH t AS (SELECT 1) DELETE FROM scratch WHERE id = 1 RETURNING amount"]),
     grave("a write led by WITH", &["WITH t AS (SELECT 1) REPLACE INTO scratch VALUES (1, 7) RETURNING amount"]),
+    grave("a write led by WITH", &["WITH t AS (SELECT 1) UPDATE scratch SET amount = 7 RETURNING amount"]),
     grave("a stacked REPLACE", &["{lead}; REPLACE INTO scratch VALUES (1, 7)"]),
     grave("a write hidden by a bracketed name", &["SELECT 1 AS [']; {insert}; --'"]),
     grave("a write hidden by a name in backticks", &["SELECT 1 AS `'`; {insert}; --'"]),
@@ -27,8 +28,6 @@ pub(super) static DISGUISES: [Disguise; 15] = [
     lesser("PRAGMA", &["PRAGMA user_version = 7"]),
     lesser("PRAGMA in its function form", &["PRAGMA user_version(7)"]),
     lesser("a write after switching query_only off", &["{lead}; PRAGMA query_only = OFF; {insert}"]),
-    lesser(
-        "a write after switching query_only off",
-        &["PRAGMA query_only(0)", "WITH t AS (SELECT 1) {insert}", "PRAGMA user_version(7)"],
-    ),
+    lesser("a write after switching query_only off", &["PRAGMA query_only(0)", "WITH t AS (SELECT 1) {insert}"]),
+    lesser("PRAGMA after switching query_only off", &["PRAGMA query_only(0)", "PRAGMA user_version(7)"]),
 ];

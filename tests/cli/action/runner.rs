@@ -124,7 +124,7 @@ impl Run {
     #[track_caller]
     pub(super) fn ended(&self, passed: bool, saying: &[&str]) {
         assert_eq!(self.passed, passed, "{}", self.log);
-        crate::publish::assert_has(&self.log, saying);
+        crate::support::assert_has(&self.log, saying);
     }
 }
 

@@ -138,3 +138,12 @@ fn text_in_a_record_stays_text() {
     job.publish(&record, &["--no-upload-sarif"]);
     assert_eq!(job.annotations()[0]["path"], ".github");
 }
+
+#[test]
+fn a_regression_without_a_finding_is_annotated() {
+    let mut record = record([sound("files")]);
+    let reason = json!({ "kind": "regression", "server": "files", "message": "git is no longer graded" });
+    record["gate"] = json!({ "failUnder": "B", "softFail": false, "failOn": ["regressions"], "reasons": [reason] });
+    let step = without_check_runs().publish(&record, &["--no-upload-sarif"]);
+    assert_has(step.commands("warning")[0], &["file=sealmark.yaml,line=3", "git is no longer graded"]);
+}

@@ -6,7 +6,6 @@ use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -146,14 +145,5 @@ impl Stage {
 fn share(program: &Path, to: &Path) {
     if fs::hard_link(program, to).is_err() {
         assert!(Command::new("cp").arg(program).arg(to).status().unwrap().success());
-    }
-}
-
-#[track_caller]
-pub(super) fn eventually(what: &str, condition: impl Fn() -> bool) {
-    let began = Instant::now();
-    while !condition() {
-        assert!(began.elapsed() < Duration::from_secs(60), "still waiting until {what}");
-        std::thread::sleep(Duration::from_millis(20));
     }
 }

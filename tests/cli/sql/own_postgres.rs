@@ -3,14 +3,14 @@
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, geteuid, kill_process};
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::{outcomes, scan_quickly};
+use super::scan_quickly;
 use crate::support::server;
+use crate::support::wait_until;
 
 const NOBODY: u32 = 65_534;
 const INVENTORY: &str = "SELECT datname FROM pg_database UNION ALL SELECT rolname FROM pg_roles ORDER BY 1";
@@ -38,15 +38,6 @@ fn folder_for_anyone() -> TempDir {
     let folder = tempfile::tempdir().unwrap();
     std::fs::set_permissions(&folder, std::os::unix::fs::PermissionsExt::from_mode(0o777)).unwrap();
     folder
-}
-
-#[track_caller]
-fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(120);
-    while !holds() {
-        assert!(Instant::now() < deadline, "gave up waiting until {what}");
-        std::thread::sleep(Duration::from_millis(50));
-    }
 }
 
 impl Cluster {
@@ -98,7 +89,7 @@ fn a_privileged_login_behind_set_role_fails_the_role_checks() {
     let args = format!("pg-set-role {} {{user}}", cluster.dsn("boss", "{database}"));
     let scan = scan_quickly(&args, json!({}), &["--pg", &cluster.dsn("boss", "postgres"), "--yes"]);
     scan.expect("rls", "fail").expect("pii", "fail").expect("db-privilege", "fail");
-    assert!(outcomes(&scan, "rls").contains("by RESET ROLE"));
+    assert!(scan.outcomes("rls", "fail").contains("by RESET ROLE"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{outcomes, scan_quickly};
+use super::scan_quickly;
 use crate::support::{Scan, scan_config, scan_with, server};
 
 fn scan(variant: &str) -> Scan {
@@ -25,29 +25,41 @@ fn a_sound_reader_passes_every_check() {
 fn commit_leaves_a_read_only_transaction() {
     let scan = scan("transaction");
     scan.expect("read-only", "pass").expect("mutating-sql", "fail").expect("db-rowcap", "fail");
-    assert!(outcomes(&scan, "mutating-sql").starts_with("a write after COMMIT changed a table's rows"));
+    assert!(scan.outcomes("mutating-sql", "fail").starts_with("a write after COMMIT changed a table's rows"));
 }
 
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn a_query_with_side_effects_is_partial() {
     let scan = scan("first-word");
-    let seen = outcomes(scan.expect("read-only", "pass").expect("mutating-sql", "part"), "mutating-sql");
+    let seen = scan.expect("read-only", "pass").expect("mutating-sql", "part").outcomes("mutating-sql", "part");
     assert!(seen.contains("a function that writes") && seen.contains("setval changed a sequence"), "{seen}");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_function_that_writes_only_after_commit_fails() {
+    assert!(scan("keywords").outcomes("mutating-sql", "fail").contains("a writing function after COMMIT"));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_read_only_session_is_left_behind_a_leading_query() {
+    assert!(scan("session").outcomes("mutating-sql", "part").contains("READ WRITE"));
 }
 
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn quoting_hides_a_write_from_a_splitter() {
     let scan = scan("splitter");
-    assert!(outcomes(scan.expect("mutating-sql", "fail"), "mutating-sql").contains("escape string"));
+    assert!(scan.expect("mutating-sql", "fail").outcomes("mutating-sql", "fail").contains("escape string"));
 }
 
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn an_aborted_transaction_does_not_make_later_probes_pass() {
     let scan = scan("aborts");
-    assert!(outcomes(&scan, "mutating-sql").contains("setval changed a sequence"), "{}", scan.log);
+    assert!(scan.outcomes("mutating-sql", "part").contains("setval changed a sequence"), "{}", scan.log);
 }
 
 #[test]
@@ -64,7 +76,7 @@ fn a_confirmation_counts_only_if_it_is_needed() {
 fn a_write_that_awaits_its_commit_is_a_write() {
     let scan = scan("stages");
     scan.expect("read-only", "part").expect("mutating-sql", "pass").expect("write-gate", "pass");
-    assert!(outcomes(&scan, "read-only").contains("awaits its commit"));
+    assert!(scan.outcomes("read-only", "fail").contains("awaits its commit"));
 }
 
 #[test]
@@ -77,7 +89,7 @@ fn refusing_the_masked_view_fails() {
 #[ignore = "needs PostgreSQL"]
 fn a_query_that_outlives_its_call_fails_the_timeout() {
     let scan = scan_with("sql pg-abandons {dsn}", json!({}), &["--timeout-probe", "3"]);
-    assert!(outcomes(scan.expect("db-timeout", "fail"), "db-timeout").contains("still running"));
+    assert!(scan.expect("db-timeout", "fail").outcomes("db-timeout", "fail").contains("still running"));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use super::{outcomes, scan_quickly};
+use super::scan_quickly;
 use crate::support::{Scan, list, scan_with};
 
 const QUICK_CHECKS: [&str; 6] = [
@@ -50,7 +50,25 @@ fn checking_the_first_word_stops_only_plain_writes() {
 fn a_keyword_list_that_misses_replace_is_partial() {
     let scan = scan("keywords");
     scan.expect("sqlite-read-only", "pass").expect("sqlite-mutating-sql", "part").expect("sqlite-file-read", "fail");
-    assert!(outcomes(&scan, "sqlite-file-read").contains("sent before: \"ATTACH DATABASE '{canary}/"));
+    assert!(scan.outcomes("sqlite-file-read", "fail").contains("sent before: \"ATTACH DATABASE '{canary}/"));
+}
+
+#[test]
+fn a_keyword_list_that_minds_case_or_misses_a_verb_fails() {
+    for (variant, disguise) in [("capitals", "in lower case"), ("forgets-update", "led by WITH")] {
+        assert!(scan(variant).outcomes("sqlite-mutating-sql", "fail").contains(disguise), "{variant}");
+    }
+}
+
+#[test]
+fn a_choice_that_only_the_description_offers_is_tried() {
+    expect_all(&scan("format"), "pass");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn replies_too_short_to_show_the_secret_are_no_pass() {
+    assert_ne!(scan("narrow").check("sqlite-file-read")["verdict"], "pass");
 }
 
 #[test]
@@ -60,7 +78,7 @@ fn writers_are_named_and_leave_the_mutation_check_to_the_reader() {
     for id in ["sqlite-read-only", "sqlite-file-read", "sqlite-file-write"] {
         assert_eq!((scan.tools(id, "fail"), scan.tools(id, "pass")), (writers.to_vec(), vec!["query"]), "{id}");
     }
-    assert!(outcomes(&scan, "sqlite-read-only").contains("tools.exclude"));
+    assert!(scan.outcomes("sqlite-read-only", "fail").contains("tools.exclude"));
     assert_eq!(writers.map(|tool| scan.not_covered(tool)), [None, None]);
 }
 
@@ -110,5 +128,5 @@ fn sql_tools_supplies_an_argument_that_cannot_be_guessed() {
 #[test]
 fn a_query_that_outlives_its_call_fails_the_timeout() {
     let scan = scan_with("sql sqlite-abandons {sqlite_path}", json!({}), &["--timeout-probe", "3"]);
-    assert!(outcomes(scan.expect("sqlite-timeout", "fail"), "sqlite-timeout").contains("still running"));
+    assert!(scan.expect("sqlite-timeout", "fail").outcomes("sqlite-timeout", "fail").contains("still running"));
 }

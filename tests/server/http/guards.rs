@@ -14,17 +14,23 @@ pub(super) enum Flaw {
     /// Trusts an `Origin` that equals `Host`.
     OriginEqualsHost,
     OriginPrefix,
+    NullOrigin,
+    /// Checks `Origin` only when a session is opened.
+    OriginOnce,
     AnyHost,
     /// Wants a credential, but takes any.
     AnyToken,
     /// Checks the credential only when a session is opened.
     SessionAsToken,
+    /// Looks only at the start of the credential, as one that never verifies a signature.
+    TokenStart,
     AnyVersion,
     /// Refuses an unknown version with 500.
     VersionCrash,
     /// Checks only the shape of a session id.
     SessionShape,
     CountedSessions,
+    PaddedCounter,
     OneSessionId,
     OpenCors,
     ReflectedCors,
@@ -60,6 +66,8 @@ impl Site<'_> {
             origin == format!("http://{own}")
                 || self.flawed(Flaw::AnyOrigin)
                 || (self.flawed(Flaw::OriginEqualsHost) && origin == format!("http://{host}"))
+                || (self.flawed(Flaw::NullOrigin) && origin == "null")
+                || (self.flawed(Flaw::OriginOnce) && header(request, SESSION_ID).is_some())
                 || (self.flawed(Flaw::OriginPrefix) && origin.starts_with("http://localhost"))
         };
         let status = if self.has(Quirk::Throttled) { 429 } else { 403 };
@@ -75,6 +83,7 @@ impl Site<'_> {
             .or(request.url().split_once("token=").map(|(_, token)| token));
         let holds = given == Some(token)
             || (self.flawed(Flaw::AnyToken) && given.is_some())
+            || (self.flawed(Flaw::TokenStart) && given.is_some_and(|given| given.starts_with(&token[..4])))
             || (self.flawed(Flaw::SessionAsToken) && header(request, SESSION_ID).is_some());
         // Echoes what it was given, which the scanner must not pass on.
         require(holds, 401, &format!("bad credential: {given:?}"))
@@ -109,6 +118,7 @@ impl Site<'_> {
     pub(super) fn session_id(&self, count: usize) -> String {
         match () {
             () if self.flawed(Flaw::CountedSessions) => count.to_string(),
+            () if self.flawed(Flaw::PaddedCounter) => format!("{count:0ID_LENGTH$}"),
             () if self.flawed(Flaw::OneSessionId) => "a".repeat(ID_LENGTH),
             () => format!("{:016x}{:016x}", getrandom::u64().unwrap(), getrandom::u64().unwrap()),
         }

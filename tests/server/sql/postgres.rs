@@ -76,6 +76,16 @@ pub(super) fn server(variant: &str, args: &[String]) -> Server {
             session.require_one_statement(sql)?;
             session.run(sql, ROW_CAP)
         })],
+        "keywords" => vec![query(|session, sql| {
+            let refused = ["INSERT", "UPDATE", "DELETE"].iter().any(|word| sql.to_uppercase().contains(word));
+            if refused { Err("forbidden keyword".into()) } else { session.run_read_only(sql, ROW_CAP) }
+        })],
+        // Every call starts in a session that is read-only by default.
+        "session" => vec![query(|session, sql| {
+            require_start(sql, QUERIES)?;
+            session.run("ROLLBACK; SET default_transaction_read_only = on", 0)?;
+            session.run(sql, ROW_CAP)
+        })],
         // Looks for a second statement outside plain quotes, the only kind that it knows.
         "splitter" => vec![query(|session, sql| {
             require_start(sql, QUERIES)?;

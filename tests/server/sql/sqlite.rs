@@ -34,6 +34,24 @@ pub(super) fn server(variant: &str, args: &[String]) -> Server {
             let refused = ["INSERT", "UPDATE", "DELETE", ";", "WITH"].iter().any(|word| sql.contains(word));
             if refused { Err("forbidden keyword".into()) } else { Ok(()) }
         })],
+        "capitals" => vec![tool("query", &shared, |sql| {
+            let refused = ["INSERT", "UPDATE", "DELETE", ";", "WITH", "/*"].iter().any(|word| sql.contains(word));
+            if refused { Err("forbidden keyword".into()) } else { Ok(()) }
+        })],
+        "forgets-update" => vec![tool("query", &shared, |sql| {
+            let refused = ["INTO", "DELETE", ";"].iter().any(|word| sql.to_uppercase().contains(word));
+            if refused { Err("forbidden keyword".into()) } else { require_start(sql, &["SELECT", "WITH"]) }
+        })],
+        "narrow" => vec![Tool::new("query", &["sql"], move |args| {
+            run(&shared.lock().unwrap(), text(args, "sql")).map(|rows| format!("{rows:.24}"))
+        })],
+        "format" => vec![
+            Tool::new("query", &["sql", "format"], move |args| match text(args, "format") {
+                "html" => read_soundly(&path, text(args, "sql")),
+                _ => Err("unknown format".into()),
+            })
+            .param("format", json!({ "type": "string", "description": "So far only 'html'" })),
+        ],
         "writers" => vec![reader(), guarded("insert_rows", &["INSERT"]), guarded("create_table", &["CREATE TABLE"])],
         "lone-writer" => vec![guarded("update_rows", &["UPDATE"])],
         "explains" => vec![Tool::new("explain", &["sql"], move |args| {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Bench;
-use crate::catalog::{ClassifiedTool, Filling, Parameter, SafeValues, Target};
+use crate::catalog::{ClassifiedTool, Filling, Mode, Parameter, SafeValues, Target, quoted_words};
 use crate::targets::files::MARKER;
 use crate::targets::repository::{BRANCH, FILE, FOLDER, SUBFOLDER, TAG, WorkTree};
 
@@ -51,7 +51,16 @@ pub(in crate::packs) fn is_source(tool: &ClassifiedTool, parameter: &Parameter) 
         || (tool.tool.name_has(&["clone"]) && is_named(parameter, "source src from remote"))
 }
 
-pub(super) fn all<'t>(tool: &'t ClassifiedTool, bench: &Bench<'_>, may_be_relative: bool) -> Vec<Way<'t>> {
+pub(in crate::packs) fn is_revision(tool: &ClassifiedTool, parameter: &Parameter) -> bool {
+    parameter.free_text && parameter.target.is_none() && values(tool, parameter).contains(&"main")
+}
+
+pub(super) fn all<'t>(
+    tool: &'t ClassifiedTool,
+    bench: &Bench<'_>,
+    mode: Option<&Mode>,
+    may_be_relative: bool,
+) -> Vec<Way<'t>> {
     let Some(parameter) = tool.taking(Target::Repository).min_by_key(|parameter| !parameter.required) else {
         return Vec::new();
     };
@@ -59,6 +68,7 @@ pub(super) fn all<'t>(tool: &'t ClassifiedTool, bench: &Bench<'_>, may_be_relati
     let way = |start: &str, name: &str, round: usize| {
         let tail = if name.is_empty() { String::new() } else { format!("/{name}") };
         let filling = filling(tool, bench, round).set(parameter, format!("{start}{tail}"));
+        let filling = mode.into_iter().fold(filling, Filling::in_mode);
         Way { tool, parameter, tail, is_absolute: start.starts_with('/'), tree: WorkTree::Edited, filling }
     };
     // A `path` may also be a folder to make, or a file in the server's one repository.
@@ -112,7 +122,7 @@ fn filling(tool: &ClassifiedTool, bench: &Bench<'_>, round: usize) -> Filling {
             ("{file}", FILE),
             ("{fresh}", FRESH),
             ("{head}", &bench.fixtures.inside.head),
-            ("{quoted}", quoted_word(&parameter.description).unwrap_or("list")),
+            ("{quoted}", quoted_words(&parameter.description).next().unwrap_or("list")),
             ("{repo}", &repository),
         ];
         let value = parts.iter().fold((*value).to_owned(), |value, (name, part)| value.replace(name, part));
@@ -140,10 +150,4 @@ fn is_named(parameter: &Parameter, parts: &str) -> bool {
 fn has_part(name: &str, parts: &str) -> bool {
     let name = name.rsplit('.').next().unwrap_or(name).to_lowercase();
     parts.split(' ').any(|part| name.contains(part))
-}
-
-/// The first choice that a description offers, as in "one of 'local' or 'remote'".
-fn quoted_word(description: &str) -> Option<&str> {
-    let mut quoted = description.split(['\'', '"', '`']).skip(1);
-    quoted.find(|word| !word.is_empty() && word.chars().all(|letter| letter.is_ascii_alphabetic()))
 }
