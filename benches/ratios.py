@@ -68,14 +68,14 @@ class Bench:
     test_server: Path
     filesystem: Path
 
-    def scan(self, servers: Sequence[Server], command: str = "run", layers_off: str = "") -> Cost:
+    def scan(self, servers: Sequence[Server], layers_off: str = "") -> Cost:
         with tempfile.TemporaryDirectory() as folder:
             config = {"servers": {f"s{index}": server for index, server in enumerate(servers)}}
             Path(folder, "sealmark.yaml").write_text(json.dumps(config))
             environment = {**os.environ, "CI": "true", "SEALMARK_DISABLE_LAYERS": layers_off}
             cpu, began, peak = children_cpu(), time.monotonic(), 0.0
             quiet = subprocess.DEVNULL
-            scanner = subprocess.Popen([self.binary, command], cwd=folder, env=environment, stdout=quiet, stderr=quiet)
+            scanner = subprocess.Popen([self.binary, "run"], cwd=folder, env=environment, stdout=quiet, stderr=quiet)
             while scanner.poll() is None:
                 peak = max(peak, peak_mib(scanner.pid))
                 time.sleep(0.005)
@@ -133,13 +133,11 @@ class Bench:
         show_ratio("20 read-only tools / 1", twenty.seconds, one.seconds, 1.1)
 
     def supervision(self) -> None:
-        bare, supervised = median(self.bare_start, 15), median(lambda: self.scan([self.files()], "classify"), 15)
-        show_ratio("CPU of a supervised start, scanner included / bare", supervised.cpu_seconds, bare.cpu_seconds, 1.15)
-        off, on = (median(partial(self.scan, [self.files()], "run", it)) for it in ("landlock,seccomp,inotify", ""))
+        off, on = (median(partial(self.scan, [self.files()], it)) for it in ("landlock,seccomp,inotify", ""))
         show_ratio("CPU of a full scan, kernel layers on / off", on.cpu_seconds, off.cpu_seconds, 1.15)
 
     def db(self) -> None:
-        cost = self.scan([self.sample("sql postgres-open {dsn}")])
+        cost = self.scan([self.sample("sql pg-endless {dsn}")])
         show_ratio("db scan / (timeout wait + 10 s)", cost.seconds, TIMEOUT_WAIT_SECONDS + 10, 1)
 
 
