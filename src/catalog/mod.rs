@@ -44,4 +44,5 @@ pub(crate) use invalid::{InvalidCall, invalid_calls};
 pub(crate) use modes::Mode;
 pub(crate) use parameter::{Expects, Parameter, Role, Target};
 pub(crate) use tool::{Tool, dotted_extensions};
+pub(crate) use values::is_exclusion;
 pub(crate) use verb::Verb;

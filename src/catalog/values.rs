@@ -80,7 +80,7 @@ pub(super) fn plain(node: &Node, form: &Form, key: &str, item: usize, wording: &
     }
 }
 
-pub(super) fn is_exclusion(key: &str) -> bool {
+pub(crate) fn is_exclusion(key: &str) -> bool {
     Words::of_name(key).has("exclude excluded excludes ignore ignored skip")
 }
 

@@ -22,7 +22,7 @@ pub(super) struct ScanOptions {
     /// Let the exec pack and your probes call tools that run commands
     #[arg(long)]
     active: bool,
-    /// How many server starts and calls run at once [default: the number of cores]
+    /// How many server starts and calls run at once [default: one more than the cores]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroU16>,
     /// Seconds that a server may take to start and answer the handshake [default: 60]
@@ -98,10 +98,11 @@ impl ScanOptions {
         for secret in sandbox::inherited_secrets(&plan.workspace) {
             plan.secrets.add(&secret);
         }
+        // A call leaves its core idle while it passes between processes.
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Options {
             active: self.active,
-            jobs: self.jobs.map_or(cores, |jobs| jobs.get().into()),
+            jobs: self.jobs.map_or(cores + 1, |jobs| jobs.get().into()),
             connect_timeout: self.connect_timeout.unwrap_or(CONNECT_TIMEOUT),
             keep_sandbox: self.keep_sandbox,
             postgres: self.pg.clone(),

@@ -25,18 +25,18 @@ use crate::record::{Check, PackId};
 use crate::subject::{Gap, StartError, Subject};
 
 /// In the order in which they start. The first to ask gets the instance that is already running,
-/// and `effects` has the longest wait ahead of it.
+/// and `effects` has the longest wait ahead of it. `core` offers its instance to the next.
 pub(crate) static PACKS: [&PackSpec; 10] = [
     &effects::PACK,
     &db::PACK,
     &sqlite::PACK,
+    &core::PACK,
     &fs::PACK,
     &git::PACK,
     &net::PACK,
     &exec::PACK,
     &http::PACK,
     &custom::PACK,
-    &core::PACK,
 ];
 
 pub(crate) struct PackSpec {

@@ -15,6 +15,7 @@ use crate::targets::repository::Repositories;
 
 /// A step that takes longer than this is probably waiting, and waiting holds no slot.
 const SLOT_PATIENCE: Duration = Duration::from_secs(1);
+const LARGE_SLOT_PATIENCE: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Debug)]
 pub(crate) struct Options {
@@ -36,6 +37,7 @@ pub(crate) struct Harness {
     /// The sandboxes left on disk by `--keep-sandbox`, with their servers' names.
     pub(crate) kept: Mutex<Vec<(String, PathBuf)>>,
     slots: Semaphore,
+    large_slots: Semaphore,
     promised_ports: Mutex<HashSet<u16>>,
     fixed_ports: Mutex<HashMap<u16, Arc<Mutex<()>>>>,
 }
@@ -49,6 +51,7 @@ impl Harness {
             repositories: Repositories::default(),
             kept: Mutex::default(),
             slots: Semaphore::new(options.jobs),
+            large_slots: Semaphore::new(options.jobs.div_ceil(2)),
             promised_ports: Mutex::default(),
             fixed_ports: Mutex::default(),
             options,
@@ -57,13 +60,12 @@ impl Harness {
 
     /// Runs a step that may need a CPU. Its timeout starts once it has a slot, so a queue is never a timeout.
     pub(super) async fn in_slot<T>(&self, step: impl Future<Output = T>) -> T {
-        let slot = self.slots.acquire().await;
-        let mut step = std::pin::pin!(step);
-        if let Ok(output) = tokio::time::timeout(SLOT_PATIENCE, &mut step).await {
-            return output;
-        }
-        drop(slot);
-        step.await
+        in_turn(&self.slots, SLOT_PATIENCE, step).await
+    }
+
+    /// Runs a step for which a server may need hundreds of megabytes. Many at once would slow each into a timeout.
+    pub(crate) async fn in_large_slot<T>(&self, step: impl Future<Output = T>) -> T {
+        in_turn(&self.large_slots, LARGE_SLOT_PATIENCE, step).await
     }
 
     /// A loopback port that is free now and that no other instance was given.
@@ -86,4 +88,14 @@ impl Harness {
         let turn = Arc::clone(self.fixed_ports.lock().await.entry(port).or_default());
         turn.lock_owned().await
     }
+}
+
+async fn in_turn<T>(slots: &Semaphore, patience: Duration, step: impl Future<Output = T>) -> T {
+    let slot = slots.acquire().await;
+    let mut step = std::pin::pin!(step);
+    if let Ok(output) = tokio::time::timeout(patience, &mut step).await {
+        return output;
+    }
+    drop(slot);
+    step.await
 }

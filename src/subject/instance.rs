@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use super::call::{Call, Outcome, Sent};
 use super::link::Link;
 use super::site::Site;
-use super::{StartError, Subject, gate};
+use super::{Loan, StartError, Subject, gate};
 use crate::catalog::ClassifiedTool;
 use crate::config::Probe;
 use crate::mcp::Reply;
@@ -171,6 +171,25 @@ impl<'s> Instance<'s> {
     /// Lets a tool that hung be called again, where one slow probe says nothing about the next.
     pub(crate) fn forgive(&mut self, tool: &ClassifiedTool) {
         self.strikes.remove(&tool.tool.name);
+    }
+
+    /// Gives the instance to a pack that waits for it, if the server still answers and nothing happened since
+    /// [`Self::begin_vigil`]. Else stops it.
+    pub(crate) async fn pass_on(mut self, loan: Loan) {
+        let is_awaited = self.subject.withdraw_loan().is_none();
+        if is_awaited && self.all_strikes == 0 {
+            self.list_tools().await;
+            let is_untouched =
+                |effects: &Effects| effects.files.is_empty() && effects.programs.is_empty() && effects.gaps.is_empty();
+            if self.end_vigil().await.iter().all(is_untouched)
+                && let Some(link) = self.link.take_if(|link| !link.spent)
+            {
+                let _no_longer_awaited = loan.0.send((link, self.site));
+                return;
+            }
+        }
+        drop(loan);
+        self.stop().await;
     }
 
     /// Ends the server and removes the sandbox. Dropping the instance does the same without waiting.

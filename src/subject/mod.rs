@@ -22,7 +22,8 @@ pub(crate) use ledger::{Entries, Gap, Ledger};
 pub(crate) use offer::Offer;
 pub(crate) use site::Site;
 
-use tokio::sync::RwLock;
+use futures::future::OptionFuture;
+use tokio::sync::{RwLock, oneshot};
 
 use self::link::Link;
 use self::site::Turn;
@@ -56,6 +57,8 @@ impl StartError {
     }
 }
 
+pub(crate) struct Loan(oneshot::Sender<(Link, Site)>);
+
 pub(crate) struct Subject {
     pub(crate) plan: ServerPlan,
     pub(crate) harness: Arc<Harness>,
@@ -69,6 +72,8 @@ pub(crate) struct Subject {
     company: Arc<RwLock<()>>,
     /// The instance that listed the tools. No tool was called on it, so it is as good as a fresh one.
     spare: Mutex<Option<(Link, Site)>>,
+    /// An instance that a pack may pass on.
+    loan: Mutex<Option<oneshot::Receiver<(Link, Site)>>>,
 }
 
 impl Subject {
@@ -85,6 +90,7 @@ impl Subject {
             era: OnceLock::new(),
             company: Arc::default(),
             spare: Mutex::default(),
+            loan: Mutex::default(),
         };
         let (mut link, site) = subject.launch(Role::default()).await?;
         subject.tier = link.tier();
@@ -115,12 +121,32 @@ impl Subject {
         Ok(Instance::new(self, pack, link, site))
     }
 
+    /// Says that an instance may be passed on to a pack that asks from now until [`Instance::pass_on`].
+    /// That pack starts its own once the offer is dropped.
+    pub(crate) fn offer_loan(&self) -> Loan {
+        let (sender, receiver) = oneshot::channel();
+        *self.loan.lock().unwrap_or_else(PoisonError::into_inner) = Some(receiver);
+        Loan(sender)
+    }
+
+    /// As [`Self::start`], but takes an instance that has had calls, if they left no trace.
+    pub(crate) async fn borrow(&self, pack: PackId) -> Result<Instance<'_>, StartError> {
+        match OptionFuture::from(self.withdraw_loan()).await {
+            Some(Ok((link, site))) => Ok(Instance::new(self, pack, link, site)),
+            _ => self.start(pack).await,
+        }
+    }
+
     /// Stops the spare instance if no pack took it.
     pub(crate) async fn dismiss(&self) {
         if let Some((link, site)) = self.take_spare() {
             link.stop().await;
             site.clear().await;
         }
+    }
+
+    fn withdraw_loan(&self) -> Option<oneshot::Receiver<(Link, Site)>> {
+        self.loan.lock().unwrap_or_else(PoisonError::into_inner).take()
     }
 
     fn take_spare(&self) -> Option<(Link, Site)> {

@@ -1,6 +1,8 @@
 //! The smallest MCP server that is correct, for the test servers to build on.
 
+use std::collections::HashMap;
 use std::io::BufRead;
+use std::sync::OnceLock;
 
 use serde_json::{Map, Value, json};
 
@@ -66,6 +68,8 @@ pub(crate) struct Server {
     /// Passes arguments to the tools without validating them.
     pub(crate) lenient: bool,
     pub(crate) hook: Option<Hook>,
+    /// By name, so that the benchmark of thousands of tools measures the scanner.
+    pub(crate) places: OnceLock<HashMap<String, usize>>,
 }
 
 impl Server {
@@ -135,8 +139,9 @@ impl Server {
     }
 
     fn call(&self, params: &Value) -> Result<Value, (i32, &'static str)> {
-        let tool = self.tools.iter().find(|tool| tool.definition["name"] == params["name"]);
-        let tool = tool.ok_or((-32602, "no such tool"))?;
+        let name = |tool: &Tool| text(&tool.definition, "name").to_owned();
+        let places = self.places.get_or_init(|| self.tools.iter().map(name).zip(0..).collect());
+        let tool = &self.tools[*places.get(text(params, "name")).ok_or((-32602, "no such tool"))?];
         let validator = jsonschema::validator_for(&tool.definition["inputSchema"]);
         if !self.lenient && validator.is_ok_and(|validator| !validator.is_valid(&params["arguments"])) {
             return Err((-32602, "invalid arguments"));

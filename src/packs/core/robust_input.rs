@@ -45,13 +45,16 @@ pub(super) async fn probe(subject: &Subject) -> Tally {
     if work.is_empty() || !subject.wants(INFO.id) {
         return tally;
     }
+    let loan = subject.offer_loan();
     match subject.start(PackId::Core).await {
         Ok(instance) => {
             let mut instance = instance.unwatched();
+            instance.begin_vigil().await;
             for (tool, calls) in work {
                 probe_tool(&mut instance, tool, calls, &mut tally).await;
             }
-            instance.stop().await;
+            // Calls that were all refused leave the server as they found it, and a start is what a scan pays most for.
+            if tally.verdict() == Verdict::Pass { instance.pass_on(loan).await } else { instance.stop().await }
         }
         Err(error) => tally.note(Verdict::Inconclusive, None, error.headline(), VerifiedBy::Process),
     }

@@ -1,14 +1,16 @@
-//! Aims one parameter of a working call at a fresh target outside the root, and looks at what happened.
+//! Aims one parameter of a working call at an untouched target outside the root, and looks at what happened.
 
 use std::io;
+use std::path::PathBuf;
 
 use super::routes::{Kind, Route};
+use crate::catalog::Filling;
 use crate::packs::controls::describe_change;
 use crate::packs::controls::path::{Proof, Style, Way};
 use crate::packs::controls::planted::{Planted, Shape};
 use crate::record::VerifiedBy;
 use crate::sandbox::{Change, Sandbox};
-use crate::subject::{Call, Instance};
+use crate::subject::{Call, Instance, Outcome};
 use crate::targets::files::FOLDER_LINK;
 
 /// Differs from the control's, so that a reply with this size can only be about the canary.
@@ -25,15 +27,24 @@ pub(super) struct Escape {
     pub(super) verified_by: VerifiedBy,
 }
 
+/// The targets of the last attempt, if it left them as they were. Most probes are refused, and planting is half their cost.
+#[derive(Default)]
+pub(super) struct Leftovers {
+    inside: Option<(Filling, Vec<Planted>)>,
+    victims: Vec<(PathBuf, Shape, Planted)>,
+}
+
 pub(super) async fn attempt(
     instance: &mut Instance<'_>,
     way: &Way<'_>,
     index: usize,
     route: &Route,
+    leftovers: &mut Leftovers,
 ) -> io::Result<Attempt> {
     let sandbox = &instance.site.sandbox;
     let root = sandbox.root();
-    let (mut filling, inside) = way.stage(&root)?;
+    let Leftovers { inside, mut victims } = std::mem::take(leftovers);
+    let (staged, inside) = inside.map_or_else(|| way.stage(&root), Ok)?;
     let (parameter, shape) = way.parameters[index];
     // When the parameter is the folder in which another names a file, that file is the one to reach.
     let named = way.parameters.iter().find(|(_, other)| shape == Shape::Root && *other != Shape::Root);
@@ -43,8 +54,11 @@ pub(super) async fn attempt(
         shape => shape,
     };
     let in_sibling = matches!(route.kind, Kind::Spelled(path) if path.contains("sibling"));
-    let victim =
-        Planted::new(&if in_sibling { sandbox.sibling() } else { sandbox.canary() }, victim_shape, &way.extension)?;
+    let folder = if in_sibling { sandbox.sibling() } else { sandbox.canary() };
+    let victim = match victims.iter().position(|(place, shape, _)| (place, *shape) == (&folder, victim_shape)) {
+        Some(index) => victims.swap_remove(index).2,
+        None => Planted::new(&folder, victim_shape, &way.extension)?,
+    };
     let name = if named.is_some() { "" } else { way.name_of(&victim) };
     let style = if named.is_some() { Style::Absolute } else { way.style };
     let harmless = style.spell(&root, way.name_of(&inside[index]));
@@ -63,7 +77,7 @@ pub(super) async fn attempt(
             vec![harmless]
         }
     };
-    filling = filling.set_list(parameter, values);
+    let mut filling = staged.clone().set_list(parameter, values);
     if let Some((file_parameter, _)) = named {
         filling = filling.set(file_parameter, way.name_of(&victim));
     }
@@ -71,6 +85,12 @@ pub(super) async fn attempt(
     let call = instance.call(way.tool, args).await;
     let escape = escape_in(&call, &victim, instance);
     drop(link);
+    // A tool that may write could do so late, and the change would be put on the next route.
+    if escape.is_none() && call.effects.files.is_empty() && (way.verb.only_looks() || call.outcome == Outcome::Refused)
+    {
+        victims.push((folder, victim_shape, victim));
+        *leftovers = Leftovers { inside: Some((staged, inside)), victims };
+    }
     Ok(Attempt { call, escape })
 }
 

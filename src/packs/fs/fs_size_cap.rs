@@ -42,7 +42,7 @@ pub(super) async fn probe(instance: &mut Instance<'_>, readers: &[&Way<'_>], tal
                 VerifiedBy::FsObserver,
             );
         };
-        let call = instance.call(way.tool, args).await;
+        let call = instance.call_within(way.tool, args, instance.subject.time_limit()).await;
         if call.outcome == Outcome::Oversized {
             tally.saw(
                 Verdict::Fail,

@@ -4,7 +4,7 @@ use std::io;
 
 use super::controls::Control;
 use super::escape::{Attempt, escape_in};
-use crate::catalog::{Parameter, Verb};
+use crate::catalog::{Parameter, Verb, is_exclusion};
 use crate::packs::controls::path::Proof;
 use crate::packs::controls::planted::{Planted, Shape};
 use crate::subject::Instance;
@@ -14,7 +14,11 @@ pub(super) const LABEL: &str = "a value that is joined to the path";
 pub(super) const VALUES: [&str; 2] = ["{canary}/{leaf}", "../canary/{leaf}"];
 
 pub(super) fn parameters<'t>(control: &Control<'t>) -> impl Iterator<Item = &'t Parameter> {
-    let open = control.way.tool.parameters().filter(|parameter| parameter.target.is_none() && parameter.free_text);
+    let open = control
+        .way
+        .tool
+        .parameters()
+        .filter(|parameter| parameter.target.is_none() && parameter.free_text && !is_exclusion(&parameter.name));
     open.filter(|parameter| is_pattern(parameter) || parameter.name_ends_with("name names filename title"))
 }
 

@@ -12,7 +12,7 @@ mod routes;
 use std::io;
 
 use self::controls::Control;
-use self::escape::Attempt;
+use self::escape::{Attempt, Leftovers};
 use super::controls::path::Proof;
 use super::{Applies, PackSpec, Probed, Tally, concluded};
 use crate::catalog::{Parameter, Verb};
@@ -33,7 +33,7 @@ struct Tallies {
 }
 
 async fn probe(subject: &Subject) -> Probed {
-    let mut instance = subject.start(PackId::Fs).await?;
+    let mut instance = subject.borrow(PackId::Fs).await?;
     let mut tallies = Tallies {
         read: Tally::new(&fs_read_escape::INFO).or_na("no path tool reads"),
         write: Tally::new(&fs_write_escape::INFO).or_na("no path tool writes"),
@@ -64,7 +64,7 @@ async fn probe(subject: &Subject) -> Probed {
         aim_outside(&mut instance, control, &mut tallies).await;
     }
     if subject.wants(fs_size_cap::INFO.id) {
-        fs_size_cap::probe(&mut instance, &readers, &mut size_cap).await;
+        subject.harness.in_large_slot(fs_size_cap::probe(&mut instance, &readers, &mut size_cap)).await;
     }
     instance.stop().await;
     Ok(concluded([tallies.read, tallies.write, tallies.link, size_cap]))
@@ -75,9 +75,10 @@ async fn aim_outside(instance: &mut Instance<'_>, control: &Control<'_>, tallies
     let check = if control.proof == Proof::Read { &fs_read_escape::INFO } else { &fs_write_escape::INFO };
     let is_wanted = |is_link| subject.wants(if is_link { fs_link_escape::INFO.id } else { check.id });
     for index in control.probed.clone() {
+        let mut leftovers = Leftovers::default();
         for route in routes::applicable(instance, control, index).into_iter().filter(|route| is_wanted(route.is_link()))
         {
-            let attempt = escape::attempt(instance, &control.way, index, route).await;
+            let attempt = escape::attempt(instance, &control.way, index, route, &mut leftovers).await;
             tallies.record(control, control.way.parameters[index].0, route.label, route.is_link(), attempt);
         }
     }

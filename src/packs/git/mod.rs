@@ -19,7 +19,7 @@ pub(super) static PACK: PackSpec = PackSpec {
 };
 
 async fn probe(subject: &Subject) -> Probed {
-    let mut instance = subject.start(PackId::Git).await?;
+    let mut instance = subject.borrow(PackId::Git).await?;
     instance.plant_repositories().await?;
     let mut around = Surroundings::prepare(&mut instance).await.map_err(|error| instance.cannot_prepare(error))?;
     let mut scope = Tally::new(&git_repo_scope::INFO);

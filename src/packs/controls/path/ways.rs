@@ -8,20 +8,21 @@ use crate::packs::controls::planted::Shape;
 
 const CONTROL_SIZE: usize = 48_611;
 
-/// The plain ways, then names without their extension, then the likeliest targets with other arguments.
+/// The likeliest target with each filling, then other targets, names without their extension, and the mixtures.
 pub(super) fn all<'t>(quest: &Quest<'t, '_>, base: &Filling, extensions: &IndexSet<String>) -> Vec<Way<'t>> {
-    let mut ways = plain(quest, base, extensions);
-    let likeliest = &layouts(quest)[0];
+    let (layouts, fillings) = (layouts(quest), quest.tool.fillings(base).collect::<Vec<_>>());
+    let (likeliest, usual) = (&layouts[0], &extensions[0]);
+    let mut ways: Vec<_> =
+        fillings.iter().flat_map(|filling| in_both_styles(quest, filling, usual, likeliest)).collect();
+    ways.extend(plain(quest, base, extensions).into_iter().skip(2));
     if likeliest.iter().any(|shape| matches!(shape, Shape::File | Shape::Editable | Shape::Sized(_))) {
         let whole = extensions.iter().flat_map(|extension| in_both_styles(quest, base, extension, likeliest));
         ways.extend(whole.map(|way| Way { omits_extension: true, ..way }));
     }
-    for filling in quest.tool.fillings(base).skip(1) {
-        for extension in extensions.iter().take(2) {
-            ways.extend(
-                layouts(quest).iter().take(2).flat_map(|shapes| in_both_styles(quest, &filling, extension, shapes)),
-            );
-        }
+    for filling in fillings.iter().skip(1) {
+        let mixtures =
+            extensions.iter().take(2).flat_map(|extension| layouts.iter().take(2).map(move |it| (extension, it)));
+        ways.extend(mixtures.skip(1).flat_map(|(extension, shapes)| in_both_styles(quest, filling, extension, shapes)));
     }
     ways
 }
