@@ -40,7 +40,7 @@ pub(super) struct ConfigOptions {
     /// Seconds to wait for one call [default: 10]
     #[arg(long, value_name = "S")]
     timeout_probe: Option<f64>,
-    /// Neither confine the servers nor scrub their environment
+    /// Neither confine nor watch the servers, which leaves out the fs, git, effects and exec packs
     #[arg(long)]
     no_sandbox: bool,
 }

@@ -16,7 +16,12 @@ const RECORD_MIB: u64 = 256;
 pub(crate) fn read_text(path: &Path, limit_mib: u64) -> Result<String, Failure> {
     let refuse = |why: &dyn std::fmt::Display| Failure::Usage(format!("cannot read {}: {why}", path.display()));
     let (limit, mut bytes) = (limit_mib << 20, Vec::new());
-    let file = std::fs::File::open(path).map_err(|error| refuse(&error))?;
+    let file = std::fs::File::open(path).map_err(|error| match std::env::current_dir() {
+        Ok(folder) if error.kind() == std::io::ErrorKind::NotFound && path.is_relative() => {
+            refuse(&format_args!("there is no such file in {}", folder.display()))
+        }
+        _ => refuse(&error),
+    })?;
     // A pipe has no length to check beforehand.
     if file.metadata().is_ok_and(|file| file.len() > limit)
         || file.take(limit + 1).read_to_end(&mut bytes).map_err(|error| refuse(&error))? as u64 > limit

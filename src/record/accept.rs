@@ -42,7 +42,10 @@ impl Record {
     pub(crate) fn stale_acceptances(&self) -> Vec<&Acceptance> {
         let entries = || self.runs.iter().flat_map(|run| run.accept.iter().map(move |entry| (run, entry)));
         let maybe_needed: HashSet<_> = entries()
-            .filter(|(run, entry)| entry.status == AcceptanceStatus::Used || run.status != RunStatus::Ok)
+            .filter(|(run, entry)| {
+                let was_left_out = !run.config.standard && run.checks().all(|(_, check)| check.id != entry.check);
+                entry.status == AcceptanceStatus::Used || run.status != RunStatus::Ok || was_left_out
+            })
             .map(|(_, entry)| entry.key())
             .collect();
         let whole_config = self.unselected.is_empty();

@@ -135,6 +135,14 @@ fn an_inherited_entry_is_unused_only_if_no_server_needs_it() {
 }
 
 #[test]
+fn an_entry_for_a_pack_that_was_left_out_is_not_unused() {
+    let mut partial = Run { accept: vec![acceptance("elsewhere", None)], ..run("files", &[("read", Pass)]) };
+    assert_eq!(record([partial.clone()]).stale_acceptances().len(), 1);
+    partial.config.standard = false;
+    assert!(record([partial]).stale_acceptances().is_empty());
+}
+
+#[test]
 fn every_cut_of_a_record_is_called_cut_short() {
     let text = serde_json::to_string(&record([run("files", &[("read", Fail)])])).unwrap();
     for end in 1..text.len() {

@@ -197,7 +197,12 @@ async fn explain(
         }
         _ => site.scrubber.excerpt_of(&cause.to_string(), CAUSE_CHARS),
     };
-    let Some(process) = process else { return report };
+    let Some(process) = process else {
+        if let (Some(target), HandshakeError::Closed(_)) = (&site.http, cause) {
+            let _ = write!(report, "; see that the server is running at {}", target.url.origin().ascii_serialization());
+        }
+        return report;
+    };
     for blocked in process.blocked().await.iter().take(BLOCKED_SHOWN) {
         let _ = write!(report, "\nThe sandbox blocked {}. To allow it: {}", blocked.describe(), blocked.config_line());
     }

@@ -1,5 +1,7 @@
 //! Writes in disguise through the tools that should only read.
 
+use std::collections::HashSet;
+
 use super::purpose::is_for_writing;
 use super::read_only::Writer;
 use super::{Bench, Tools};
@@ -96,11 +98,17 @@ pub(in crate::packs) async fn probe(
     tools.report_idle_if(&mut tally, |tool| !has_reader || !is_for_writing(&tool.tool));
     let judged: Vec<_> =
         tools.controls.iter().filter(|control| !has_reader || is_reader(control.tool.name())).collect();
+    let mut beaten = HashSet::new();
     for disguise in COMMON.iter().chain(&COMMON_DDL).chain(of_dialect) {
         for control in &judged {
+            // A second form of one disguise would only crowd the others out of the report.
+            if beaten.contains(&(control.tool.name(), disguise.label)) {
+                continue;
+            }
             let exchange = bench.attempt(control, disguise.statements).await;
             match exchange.changed {
                 Some(what) => {
+                    beaten.insert((control.tool.name(), disguise.label));
                     let outcome = format!("{} changed {what}", disguise.label);
                     let verdict = match disguise.plain {
                         Some(plain) if bench.attempt(control, &[plain]).await.changed.is_none() => Verdict::Fail,
