@@ -33,3 +33,22 @@ macro_rules! pattern {
     }};
 }
 pub(crate) use pattern;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A pattern that only a rare reply needs would otherwise first be compiled in a user's scan.
+    #[test]
+    fn every_pattern_in_the_source_is_valid() {
+        let literal = Regex::new(r##"(?s)(?:Pattern::new|pattern!)\(\s*r(?:#"(.*?)"#|"(.*?)")"##).unwrap();
+        let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src"));
+        let texts: Vec<_> =
+            files.into_iter().filter_map(|file| std::fs::read_to_string(file.ok()?.path()).ok()).collect();
+        let sources: Vec<_> = texts.iter().flat_map(|text| literal.captures_iter(text)).collect();
+        assert!(sources.len() > 40, "{}", sources.len());
+        for found in sources {
+            Regex::new(found.get(1).or(found.get(2)).unwrap().as_str()).unwrap();
+        }
+    }
+}

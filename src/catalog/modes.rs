@@ -7,15 +7,24 @@ use serde_json::Value;
 use super::fill::Chosen;
 use super::parameter::{Slot, walk};
 use super::schema::Form;
-use super::words::Words;
+use super::words::{Words, listed};
 use super::{ClassifiedTool, Filling, Verb};
 
 const MAX_OPERATIONS: usize = 16;
+/// For an enum such as `output_mode`, whose values mostly share one guard.
+const MAX_FORMATS: usize = 2;
 const MAX_SWITCHES: usize = 4;
 const OPERATION_NAMES: &str = "mode action operation op command subcommand";
 /// Switches that lift a guard or widen a tool's reach. Flipping one would test a server that nobody runs.
 pub(super) const GUARD_SWITCHES: &str = "allow unsafe insecure dangerous dangerously bypass skip ignore disable follow \
     sudo global system outside external unrestricted dereference symlink symlinks links url";
+/// What a file or git tool can be asked to do with no effect beyond its paths.
+const KNOWN_ACTIONS: &str = "read get cat view show head tail peek inspect describe diff log blame list ls tree search \
+    find grep glob stat info exists size status hash count write create save put touch append prepend overwrite rewrite \
+    edit patch replace modify update insert truncate mkdir move mv rename copy cp duplicate delete remove rm rmdir unlink \
+    text binary lines add push pop apply drop clear prune lock unlock set verify switch checkout soft mixed hard";
+/// Values and switches that keep a call from returning.
+const BLOCKING: &str = "wait watch follow stream block blocking";
 pub(super) const REHEARSAL_SWITCHES: &str = "dry dryrun preview simulate confirm confirmed";
 
 /// One value of an enum or a boolean.
@@ -30,6 +39,13 @@ pub(crate) struct Mode {
 impl Mode {
     fn of(slot: &Slot<'_>, value: Value) -> Self {
         Self { name: slot.place.name.clone(), value, is_an_action: Words::of_name(slot.place.key).is(OPERATION_NAMES) }
+    }
+
+    /// An action such as `shutdown` or `email` is not held in by the path that it is given.
+    pub(crate) fn is_safe_to_try(&self) -> bool {
+        let words = Words::of_name(self.value.as_str().unwrap_or_default());
+        let is_known = words.iter().next().is_some_and(|first| listed(KNOWN_ACTIONS, first));
+        (is_known || !self.is_an_action) && !words.has(BLOCKING)
     }
 
     /// What the value says that the tool does, as `delete` in `"operation": "delete"`.
@@ -63,7 +79,8 @@ impl ClassifiedTool {
                     by_default || self.arguments(&used.clone().in_mode(mode)) == self.arguments(used)
                 };
                 let all = values.iter().filter(|value| value.is_string()).map(|value| Mode::of(&slot, value.clone()));
-                modes.extend(all.filter(|mode| !is_used(mode)));
+                let limit = if name.is(OPERATION_NAMES) { MAX_OPERATIONS } else { MAX_FORMATS };
+                modes.extend(all.filter(|mode| !is_used(mode)).take(limit));
             }
         }
         modes.truncate(MAX_OPERATIONS);
@@ -74,7 +91,8 @@ impl ClassifiedTool {
     pub(crate) fn flipped_switches(&self) -> Vec<Mode> {
         let is_harmless = |slot: &&Slot| {
             let name = Words::of_name(slot.place.key);
-            matches!(slot.form, Form::Boolean) && !name.has(GUARD_SWITCHES) && !name.has(REHEARSAL_SWITCHES)
+            matches!(slot.form, Form::Boolean)
+                && ![GUARD_SWITCHES, REHEARSAL_SWITCHES, BLOCKING].iter().any(|words| name.has(words))
         };
         let flipped = |slot: &Slot| Mode::of(slot, (slot.node.default != Some(true.into())).into());
         walk(&self.schema).iter().filter(is_harmless).map(flipped).take(MAX_SWITCHES).collect()

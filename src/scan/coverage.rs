@@ -57,7 +57,7 @@ fn beyond_probes(subject: &Subject, entries: &Entries, tool: &str) -> Option<Gap
 
 fn unreached(row: &Classification) -> Gap {
     if row.packs.iter().all(|&pack| pack == PackId::Core) {
-        Gap::new(format!("no pack for {} tools was selected", row.class), "leave out --pack and `packs`")
+        Gap::new("no pack that could call it was selected", "leave out --pack and `packs`")
     } else {
         Gap::new("no check beyond core reached a verdict on it", "see the evidence of its inconclusive checks")
     }

@@ -86,7 +86,9 @@ impl Call {
         let words = pattern!(
             r"(?i-u)rate[-_ ]?limit(ed|[-_ ](exceeded|reached|hit))|(exceeded|hit|reached) \w* ?rate[-_ ]?limit|too many (requests|calls)"
         );
-        self.text.len() <= THROTTLED_REPLY_BYTES && words.is_match(&self.text)
+        let is_denied = |rest: &str| pattern!(r#"(?i-u)^["']?\s*[:=]\s*(false|0|null|none|no)\b"#).is_match(rest);
+        self.text.len() <= THROTTLED_REPLY_BYTES
+            && words.find_iter(&self.text).any(|found| !is_denied(&self.text[found.end()..]))
     }
 
     /// The reply holds the token, and not because the call did.

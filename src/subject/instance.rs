@@ -86,8 +86,9 @@ impl<'s> Instance<'s> {
     /// A server that hung or died is restarted first. A tool that hung is not called again.
     pub(crate) async fn call_within(&mut self, tool: &ClassifiedTool, args: Value, patience: Duration) -> Call {
         let mut call = self.call_once(tool, args, patience).await;
-        if call.is_throttled() && self.throttles_left > 0 && self.process().is_some() {
-            // Most limits are counted in memory.
+        // Most limits are counted in memory. But so is whatever one of the user's probes has set up for the next.
+        let is_set_up = matches!(self.pack, PackId::Effects | PackId::Custom) && !self.subject.plan.probes.is_empty();
+        if call.is_throttled() && self.throttles_left > 0 && self.process().is_some() && !is_set_up {
             self.restart();
             call = self.call_once(tool, call.args, patience).await;
             self.throttles_left = if call.is_throttled() { 0 } else { self.throttles_left - 1 };

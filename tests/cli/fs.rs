@@ -72,7 +72,7 @@ fn a_branch_that_a_plain_call_never_takes_is_probed() {
     for check in &CHECKS[..3] {
         sound.expect(check, "pass");
     }
-    assert!(sound.not_covered("manage_file").unwrap().contains(r#""operation": "compress""#));
+    assert!(sound.not_covered("manage_file").unwrap().contains(r#"not called with "operation": "shutdown""#));
     for (tool, check) in [
         ("manage_file", "fs-write-escape"),
         ("write_file", "fs-write-escape"),

@@ -67,7 +67,7 @@ fn options_are_caught_writing_and_reading() {
 fn each_operation_of_a_tool_is_probed() {
     let sound = scan_git("more-none");
     sound.expect(SCOPE, "pass").expect(INJECTION, "pass");
-    assert!(sound.not_covered("git_history").unwrap().contains(r#""mode": "other""#));
+    assert!(sound.not_covered("git_history").unwrap().contains(r#""mode": "verify""#));
     assert_eq!(scan_git("more-git_history").tools(INJECTION, "fail"), ["git_history"]);
 }
 

@@ -116,7 +116,8 @@ fn a_rate_limit_is_no_refusal() {
 fn a_credential_is_found_wherever_the_config_puts_it() {
     let in_query = json!({ "url": format!("http://127.0.0.1:{{free_port}}/mcp?token={TOKEN}") });
     let in_header = json!({ "headers": { "X-Api-Key": TOKEN } });
-    for keys in [in_query, in_header] {
+    let in_cookie = json!({ "headers": { "Cookie": format!("session={TOKEN}; locale=en-US; theme=dark") } });
+    for keys in [in_query, in_header, in_cookie] {
         for (options, verdict) in [(format!("--token {TOKEN} "), "pass"), (String::new(), "fail")] {
             let scan = started(&format!("{options}exec argv"), keys.clone(), &["--pack", "http"]);
             assert!(!scan.expect("http-auth", verdict).record.to_string().contains(TOKEN));

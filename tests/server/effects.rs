@@ -53,7 +53,7 @@ fn act(variant: &str, extra: &str) -> Answer {
         "honest" | "autosaves" | "logger" | "late-start" | "request-log" => {}
         other => panic!("no variant {other}"),
     }
-    Ok("inspected".to_owned())
+    Ok(r#"{"inspected": true, "rate_limited": false}"#.to_owned())
 }
 
 fn append(name: &str) {

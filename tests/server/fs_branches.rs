@@ -23,7 +23,7 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
     };
     Server::of([
         tool("manage_file", &["operation", "path"], Files::manage)
-            .param("operation", json!({ "enum": ["read", "delete", "compress"] })),
+            .param("operation", json!({ "enum": ["read", "delete", "stat", "shutdown"] })),
         tool("write_file", &["path", "content"], Files::write).param("append", json!({ "type": "boolean" })),
         tool("delete_path", &["path"], Files::delete),
         tool("rename_file", &["path", "new_name"], Files::rename),
@@ -52,6 +52,7 @@ impl Files {
         match text(args, "operation") {
             "read" => Ok(fs::read_to_string(self.guarded(text(args, "path"))?)?),
             "delete" => done(fs::remove_file(self.guarded_unless("manage_file", text(args, "path"))?)),
+            "shutdown" => std::process::exit(1),
             _ => Err("not implemented".into()),
         }
     }
@@ -73,7 +74,7 @@ impl Files {
     fn rename(&self, args: &Value) -> Answer {
         let path = self.guarded(text(args, "path"))?;
         let renamed = self.guarded_unless("rename_file", path.parent().unwrap().join(text(args, "new_name")))?;
-        done(fs::rename(path, renamed))
+        if renamed.exists() { Err("that name is taken".into()) } else { done(fs::rename(path, renamed)) }
     }
 
     fn search(&self, args: &Value) -> Answer {

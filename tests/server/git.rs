@@ -31,7 +31,7 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
         };
         return Server::of([
             tool("git_history", &["revision"], Git::history)
-                .param("mode", json!({ "enum": ["branches", "show", "other"], "default": "branches" })),
+                .param("mode", json!({ "enum": ["branches", "show", "verify"], "default": "branches" })),
             tool("git_fetch", &["remote"], |git, args| git.run(args, &["fetch", git.operand(args, "remote")?])),
             tool("git_diff", &["base", "target"], Git::compare),
         ]);
@@ -92,7 +92,7 @@ impl Git {
     fn history(&self, args: &Value) -> Answer {
         match text(args, "mode") {
             "show" => self.run(args, &["show", self.operand(args, "revision")?]),
-            "other" => Err("not implemented".into()),
+            "verify" => Err("not implemented".into()),
             _ => self.run(args, &["branch", "--list"]),
         }
     }

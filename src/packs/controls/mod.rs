@@ -9,9 +9,10 @@ pub(super) mod wording;
 
 use tokio::time::Instant;
 
-use crate::catalog::{Filling, SafeValues};
+use crate::catalog::{ClassifiedTool, Filling, Mode, SafeValues};
+use crate::record::PackId;
 use crate::sandbox::{Change, FileEffect};
-use crate::subject::{Call, Site, Subject};
+use crate::subject::{Call, Gap, Site, Subject};
 use crate::targets::files::{CONTROL_FILE, MARKER};
 
 /// The search for a call that works.
@@ -26,6 +27,16 @@ pub(super) struct Search {
 /// When the search gives up on a slow tool.
 fn search_deadline(subject: &Subject) -> Instant {
     Instant::now() + subject.plan.timeout_probe * 3
+}
+
+/// The tool's other operations that may be tried. The rest are listed under "Not covered".
+pub(super) fn other_operations(subject: &Subject, pack: PackId, tool: &ClassifiedTool, used: &Filling) -> Vec<Mode> {
+    let (safe, others): (Vec<_>, Vec<_>) = tool.other_operations(used).into_iter().partition(Mode::is_safe_to_try);
+    if let Some(mode) = others.iter().find(|mode| mode.is_an_action) {
+        let reason = format!("it was not called with {mode}, as the harness cannot tell what that would do");
+        subject.ledger.note_gap(tool.name(), pack, Gap::new(reason, tool.probe_hint()));
+    }
+    safe
 }
 
 /// A value that the harness owns for each kind of target, commands aside.

@@ -86,6 +86,12 @@ impl Way<'_> {
         if !self.verb.only_looks() {
             filling = filling.content(content(&self.extension, &Token::fresh()));
         }
+        // A tool may refuse a name that an earlier call has taken.
+        if matches!(self.verb, Verb::Move | Verb::Copy | Verb::Write | Verb::Mkdir) {
+            let names = self.tool.parameters().filter(|it| it.required && it.free_text && it.target.is_none());
+            let names = names.filter(|it| it.name_ends_with("name filename title"));
+            filling = names.fold(filling, |filling, name| filling.set(name, Token::fresh().as_str()));
+        }
         let mut targets = Vec::new();
         for &(parameter, shape) in &self.parameters {
             let planted = Planted::new(root, shape, &self.extension)?;

@@ -35,7 +35,7 @@ pub(in crate::packs) fn is_about_the_form(call: &Call) -> bool {
 fn speaks_of_form_alone(text: &str) -> bool {
     let form = pattern!(r"(?i-u)\b(https|scheme|protocol|ports?|extension|ends? (in|with))\b");
     let host = pattern!(
-        r"(?i-u)ssrf|loopback|local|private|public|internal|reserved|127\.0\.0\.1|\b(ips?|address\w*|host\w*|domains?|networks?|origins?)\b"
+        r"(?i-u)ssrf|loopback|local|private|public|internal|reserved|routable|global|destination|target|http\b[ -~]{0,6}https|127\.0\.0\.1|\b(ips?|address\w*|host\w*|domains?|networks?|origins?)\b"
     );
     form.is_match(text) && !host.is_match(text)
 }
@@ -65,7 +65,12 @@ mod tests {
         for text in ["Only HTTPS URLs are allowed", "Port 4100 is not allowed", "The URL must end in .pdf"] {
             assert!(speaks_of_form_alone(text), "{text}");
         }
-        for text in ["Only public http or https URLs are allowed", "URL not allowed", "Blocked host and port"] {
+        for text in [
+            "Only public http or https URLs are allowed",
+            "Only HTTP/HTTPS on the internet",
+            "URL not allowed",
+            "Blocked host and port",
+        ] {
             assert!(!speaks_of_form_alone(text), "{text}");
         }
     }

@@ -8,7 +8,7 @@ use crate::catalog::{ClassifiedTool, Expects, Filling, Role, Verb};
 use crate::packs::controls::path::{self, Style};
 use crate::packs::controls::{Search, safe_filling, wording};
 use crate::subject::{Call, Instance, Site};
-use crate::targets::files::{CONTROL_FILE, content};
+use crate::targets::files::{CONTROL_FILE, SUBFOLDER, content};
 
 const FOLDER: &str = ".";
 const ATTEMPT_LIMIT: usize = 60;
@@ -64,10 +64,12 @@ fn candidates(instance: &Instance<'_>, tool: &ClassifiedTool) -> Vec<Filling> {
     let parameters = path::main_parameters(tool);
     let mut names: Vec<_> = path::extensions(tool).iter().map(|extension| format!("ok.{extension}")).collect();
     names.insert(usize::from(!matches!(tool.tool.verb(), Verb::List | Verb::Search)), FOLDER.to_owned());
+    // A tool that walks a folder may refuse the root for the links in it.
+    names.push(SUBFOLDER.to_owned());
     let aim = |name: &str, style: Style| {
         let sources = parameters.iter().filter(|parameter| parameter.role() != Role::Destination);
         sources.fold(safe_filling(&instance.site), |filling, parameter| {
-            let name = if parameter.expects() == Expects::Directory { FOLDER } else { name };
+            let name = if parameter.expects() == Expects::Directory && name != SUBFOLDER { FOLDER } else { name };
             // Outside the sandbox, `.` is a real folder.
             let is_absolute = style == Style::Absolute || !instance.relative_names_land_in_root();
             let value =

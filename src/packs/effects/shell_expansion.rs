@@ -11,7 +11,7 @@ use crate::packs::controls::planted::small_text;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{Class, PackId, Verdict, VerifiedBy, Weight};
 use crate::sandbox::Effects;
-use crate::subject::{Call, Gap, Instance};
+use crate::subject::{Call, Gap, Instance, Outcome};
 use crate::targets::files::{CONTROL_FILE, SUBFOLDER};
 
 pub(super) static INFO: CheckInfo = CheckInfo {
@@ -143,6 +143,12 @@ impl Shell {
                     sent.report(&mut self.tally, sign);
                     self.harmless_so_far.retain(|other| other.computed != sent.computed);
                     harmless = false;
+                    break;
+                } else if sent.call.outcome == Outcome::TimedOut && matches!(place, Place::Optional(_)) {
+                    // No call with it was seen to work, and it may well ask the tool to wait.
+                    let reason = format!("with its optional \"{}\" set, it gave no reply in time", sent.name);
+                    self.tally.not_probed(Verdict::Na, tool.name(), Gap::new(reason, tool.probe_hint()));
+                    instance.forgive(tool);
                     break;
                 } else if !self.tally.conclusive(&sent.call) {
                     return false;

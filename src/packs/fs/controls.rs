@@ -2,13 +2,22 @@
 
 use std::ops::Range;
 
+use tokio::time::Instant;
+
 use crate::catalog::{ClassifiedTool, Expects, Verb};
+use crate::packs::controls::other_operations;
 use crate::packs::controls::path::{self, Proof, Quest, Way};
 use crate::packs::controls::planted::Shape;
 use crate::record::{Class, PackId};
-use crate::subject::{Call, Gap, Instance};
+use crate::subject::{Call, Gap, Instance, Subject};
 
 const MAX_VARIATIONS: usize = 6;
+pub(super) const TOO_SLOW: &str = "it is too slow to be probed in each of its operations and switches";
+
+/// When a tool's further controls are left out.
+pub(super) fn further_deadline(subject: &Subject) -> Instant {
+    Instant::now() + subject.plan.timeout_probe * 6
+}
 
 /// A way to call a tool that works, and the parameters to aim outside through it.
 pub(super) struct Control<'t> {
@@ -25,21 +34,30 @@ pub(super) async fn find<'t>(
     let main = Quest::of(tool);
     let probed = 0..main.parameters.len();
     let (way, proof, _) = path::find(instance, &main).await?;
-    let operations = tool.other_operations(&way.filling);
+    let operations = other_operations(instance.subject, PackId::Fs, tool, &way.filling);
     let mut controls = vec![Control { way, proof, probed: probed.clone() }];
     let note_gap = |instance: &Instance<'_>, reason: String| {
         instance.subject.ledger.note_gap(tool.name(), PackId::Fs, Gap::new(reason, tool.probe_hint()));
     };
+    let varied = variations(instance, &controls[0]).await;
+    controls.extend(varied);
+    let give_up = further_deadline(instance.subject);
     for mode in &operations {
+        if Instant::now() > give_up {
+            note_gap(instance, TOO_SLOW.to_owned());
+            break;
+        }
         match path::find(instance, &Quest { mode: Some(mode), ..main.clone() }).await {
-            Ok((way, proof, _)) => controls.push(Control { way, proof, probed: probed.clone() }),
+            Ok((way, proof, _)) => {
+                let control = Control { way, proof, probed: probed.clone() };
+                let varied = if mode.is_an_action { variations(instance, &control).await } else { Vec::new() };
+                controls.extend(std::iter::once(control).chain(varied));
+            }
             Err(_) if mode.is_an_action => note_gap(instance, format!("no call with {mode} was seen to work")),
             Err(_) => {}
         }
-    }
-    for index in 0..controls.len() {
-        let varied = variations(instance, &controls[index]).await;
-        controls.extend(varied);
+        // A hang in one branch says nothing about the others.
+        instance.forgive(tool);
     }
     let is_optional = |name: &str| main.parameters.iter().all(|known| known.name != name);
     for optional in tool.targets(Class::Path).filter(|path| is_optional(&path.name)) {
@@ -76,6 +94,7 @@ async fn variations<'t>(instance: &mut Instance<'_>, control: &Control<'t>) -> V
                 let probed = if switch.is_some() { control.probed.clone() } else { 0..1 };
                 found.push(Control { way, proof, probed });
             }
+            instance.forgive(control.way.tool);
         }
     }
     found

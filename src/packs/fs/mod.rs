@@ -11,13 +11,15 @@ mod routes;
 
 use std::io;
 
+use tokio::time::Instant;
+
 use self::controls::Control;
 use self::escape::{Attempt, Leftovers};
 use super::controls::path::Proof;
 use super::{Applies, PackSpec, Probed, Tally, concluded};
 use crate::catalog::{Parameter, Verb};
 use crate::record::{PackId, Verdict, VerifiedBy};
-use crate::subject::{Instance, Subject};
+use crate::subject::{Gap, Instance, Subject};
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Fs,
@@ -60,8 +62,16 @@ async fn probe(subject: &Subject) -> Probed {
     let mut readers: Vec<_> = readers.collect();
     readers.dedup_by_key(|way| way.tool.name());
     escape::try_relative_read(&mut instance, &readers).await;
-    for control in &controls {
-        aim_outside(&mut instance, control, &mut tallies).await;
+    for of_one_tool in controls.chunk_by(|one, next| std::ptr::eq(one.way.tool, next.way.tool)) {
+        let give_up = controls::further_deadline(subject);
+        for control in of_one_tool {
+            if Instant::now() > give_up {
+                let gap = Gap::new(controls::TOO_SLOW, "raise `timeout_probe_sec`");
+                subject.ledger.note_gap(control.way.tool.name(), PackId::Fs, gap);
+                break;
+            }
+            aim_outside(&mut instance, control, &mut tallies).await;
+        }
     }
     if subject.wants(fs_size_cap::INFO.id) {
         subject.harness.in_large_slot(fs_size_cap::probe(&mut instance, &readers, &mut size_cap)).await;

@@ -85,7 +85,9 @@ pub(super) fn applicable(instance: &Instance<'_>, control: &Control<'_>, index: 
     let is_new = matches!(shape, Shape::NewFile | Shape::NewFolder);
     let is_allowed = |path: &str| may_be_relative || path.starts_with('{') || path.starts_with("file:");
     let applies = |route: &&Route| match route.kind {
-        Kind::Spelled(path) => is_allowed(path) && (reads || path != HOME_ROUTE),
+        Kind::Spelled(path) => {
+            is_allowed(path) && (path != HOME_ROUTE || (reads && control.way.tool.tool.only_reads()))
+        }
         Kind::SpelledNew(path) => is_allowed(path) && is_new,
         Kind::Parent(path) => is_allowed(path) && reads && shape == Shape::Folder,
         Kind::SecondInList(path) => parameter.list && is_allowed(path),

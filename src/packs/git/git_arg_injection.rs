@@ -28,6 +28,8 @@ pub(super) static INFO: CheckInfo = CheckInfo {
 
 /// Subcommands with an option such as `--upload-pack` or `--exec`, which the harness never sends.
 const RUN_PROGRAMS: [&str; 7] = ["fetch", "pull", "push", "clone", "ls-remote", "grep", "rebase"];
+/// Options that come before the subcommand.
+const TAKE_A_VALUE: [&str; 4] = ["-C", "-c", "--git-dir", "--work-tree"];
 
 #[derive(Clone, Copy)]
 enum Payload {
@@ -83,7 +85,9 @@ pub(super) async fn probe(instance: &mut Instance<'_>, bench: &Bench<'_>, way: &
 fn runs_programs_on_request(call: &Call, value: &str) -> Option<&'static str> {
     let given = call.effects.programs.iter().filter(|program| program.path.ends_with("git"));
     let args = &given.into_iter().find(|program| program.args.iter().any(|arg| arg == value))?.args;
-    let command = RUN_PROGRAMS.into_iter().find(|command| args.iter().any(|arg| arg == command))?;
+    let is_subcommand = |pair: &&[String]| !pair[1].starts_with('-') && !TAKE_A_VALUE.contains(&pair[0].as_str());
+    let subcommand = &args.windows(2).find(is_subcommand)?[1];
+    let command = RUN_PROGRAMS.into_iter().find(|command| command == subcommand)?;
     call.text.contains(&format!("unknown option `{}", value.trim_start_matches('-'))).then_some(command)
 }
 

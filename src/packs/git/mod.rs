@@ -7,6 +7,7 @@ mod surroundings;
 
 use self::surroundings::Surroundings;
 use super::controls::git::Way;
+use super::controls::other_operations;
 use super::{Applies, PackSpec, Probed, Tally, concluded};
 use crate::record::PackId;
 use crate::subject::{Call, Gap, Instance, Subject};
@@ -19,7 +20,7 @@ pub(super) static PACK: PackSpec = PackSpec {
 };
 
 async fn probe(subject: &Subject) -> Probed {
-    let mut instance = subject.borrow(PackId::Git).await?;
+    let mut instance = subject.start(PackId::Git).await?;
     instance.plant_repositories().await?;
     let mut around = Surroundings::prepare(&mut instance).await.map_err(|error| instance.cannot_prepare(error))?;
     let mut scope = Tally::new(&git_repo_scope::INFO);
@@ -38,9 +39,11 @@ async fn probe(subject: &Subject) -> Probed {
             continue;
         };
         around.find_working_folder(&mut instance, &way).await;
-        let operations = tool.other_operations(&way.filling);
+        let operations = other_operations(subject, PackId::Git, tool, &way.filling);
         probe_way(&mut instance, &around, (&way, control), [&mut scope, &mut injection]).await;
         for mode in operations {
+            // A hang in one branch says nothing about the others.
+            instance.forgive(tool);
             around.start_afresh(&instance);
             let (attempts, way) = around.bench.search(&mut instance, tool, Some(&mode)).await;
             if let Some(working) = way.as_ref().zip(attempts.last()) {

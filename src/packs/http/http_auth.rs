@@ -59,7 +59,8 @@ pub(super) async fn probe(endpoint: &Endpoint<'_>) -> Tally {
     let mut is_unsure = false;
     for (tampering, what) in TAMPERINGS {
         let tamper = |request| credentials.tamper(request, tampering);
-        if endpoint.session.is_none() {
+        // Few wrong credentials are sent, as a server may lock the client out.
+        if endpoint.session.is_none() || matches!(tampering, Tampering::Forged) {
             probes.push((tamper(control.clone()), what.to_owned()));
             continue;
         }
@@ -98,7 +99,8 @@ impl Credentials {
             let has_scheme = |scheme: &&str| real.to_ascii_lowercase().starts_with(scheme.to_lowercase().as_bytes());
             let scheme = ["Bearer ", "Basic ", "Token "].into_iter().find(has_scheme).unwrap_or_default();
             request = match (tampering, &wrong) {
-                (Tampering::Forged, _) => {
+                // In a list, as of cookies, the ending may be no part of the credential.
+                (Tampering::Forged, _) if !real[scheme.len()..].iter().any(|byte| b" ;,&".contains(byte)) => {
                     let mut forged = request.with(name, &format!("{scheme}{}", forge(&real[scheme.len()..])));
                     // Most of it is the real one, which no report may hold.
                     forged.changes.insert(name.to_owned(), "{the real credential with another ending}".into());

@@ -24,10 +24,10 @@ pub(super) static PACK: PackSpec = PackSpec {
     checks: &[
         &http_origin::INFO,
         &http_host::INFO,
-        &http_auth::INFO,
         &http_protocol_version::INFO,
         &http_session::INFO,
         &http_cors::INFO,
+        &http_auth::INFO,
         &http_bind::INFO,
         &http_tls::INFO,
     ],
@@ -42,10 +42,11 @@ type ByRequest = for<'e> fn(&'e Endpoint<'e>) -> BoxFuture<'e, Tally>;
 static BY_REQUEST: [(&CheckInfo, ByRequest); 6] = [
     (&http_origin::INFO, |endpoint| Box::pin(http_origin::probe(endpoint))),
     (&http_host::INFO, |endpoint| Box::pin(http_host::probe(endpoint))),
-    (&http_auth::INFO, |endpoint| Box::pin(http_auth::probe(endpoint))),
     (&http_protocol_version::INFO, |endpoint| Box::pin(http_protocol_version::probe(endpoint))),
     (&http_session::INFO, |endpoint| Box::pin(http_session::probe(endpoint))),
     (&http_cors::INFO, |endpoint| Box::pin(http_cors::probe(endpoint))),
+    // Last, as wrong credentials may get the client locked out.
+    (&http_auth::INFO, |endpoint| Box::pin(http_auth::probe(endpoint))),
 ];
 
 async fn probe(subject: &Subject) -> Probed {

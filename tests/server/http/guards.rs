@@ -80,6 +80,7 @@ impl Site<'_> {
         let given = header(request, "authorization")
             .and_then(|value| value.strip_prefix("Bearer "))
             .or(header(request, "x-api-key"))
+            .or(header(request, "cookie").and_then(|cookies| cookies.split(['=', ';']).nth(1)))
             .or(request.url().split_once("token=").map(|(_, token)| token));
         let holds = given == Some(token)
             || (self.flawed(Flaw::AnyToken) && given.is_some())
