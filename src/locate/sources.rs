@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use crate::pattern::pattern;
+
 const EXTENSIONS: [&str; 22] = [
     "ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs", "py", "go", "rs", "java", "kt", "scala", "cs", "rb", "php",
     "swift", "ex", "json", "yaml", "yml",
@@ -99,7 +101,7 @@ fn walked(source: &Path) -> Vec<PathBuf> {
     walk.build().take(MAX_WALKED_ENTRIES).flatten().map(ignore::DirEntry::into_path).collect()
 }
 
-/// The text of each file, less links, large files and binary ones.
+/// The text of each file, less links, large files, binary ones, and saved records, which name every tool.
 pub(super) fn texts(files: &BTreeSet<PathBuf>) -> impl Iterator<Item = (&Path, String)> {
     let mut total = 0;
     let readable = files.iter().filter_map(|file| {
@@ -107,7 +109,8 @@ pub(super) fn texts(files: &BTreeSet<PathBuf>) -> impl Iterator<Item = (&Path, S
         let bytes = std::fs::read(file).ok().filter(|bytes| !bytes.contains(&0))?;
         Some((file.as_path(), String::from_utf8_lossy(&bytes).into_owned()))
     });
-    readable.take_while(move |(_, text)| {
+    let is_record = |text: &str| pattern!(r#"^\W*"schema": *"sealmark\.report/"#).is_match(text);
+    readable.filter(move |(_, text)| !is_record(text)).take_while(move |(_, text)| {
         total += text.len();
         total <= MAX_TOTAL_BYTES
     })

@@ -77,6 +77,13 @@ fn each_server_has_its_own_source_and_a_tie_gives_no_location() {
 }
 
 #[test]
+fn a_committed_baseline_is_no_definition() {
+    let baseline = include_str!("../data/record-0.1.0.json");
+    let folder = repository(&[("sealmark.yaml", &config(&["."])), ("baseline.json", baseline)]);
+    assert_eq!(*location(&record(sealmark(folder.path()).arg("run"))["runs"][0], "read_file"), Value::Null);
+}
+
+#[test]
 fn without_a_config_the_workflow_or_a_manifest_stands_for_the_server() {
     let folder = repository(&[("package.json", "{}")]);
     let arguments = ["run", "--start", &format!("'{}' {SERVER}", test_server().display())];

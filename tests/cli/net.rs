@@ -58,6 +58,12 @@ fn a_fetch_after_the_reply_is_seen() {
 }
 
 #[test]
+fn a_request_over_a_connection_opened_beforehand_is_seen() {
+    let others_off = json!({ "checks": { SCHEMES: { "enabled": false }, REDIRECT: { "enabled": false } } });
+    scan_with("net open connects-ahead greedy", others_off, &["--pack", "net"]).expect(CAPS, "part");
+}
+
+#[test]
 fn a_refusal_of_plain_text_is_no_size_limit() {
     scan_with("net open html-only", json!({}), &["--pack", "net"]).expect(CAPS, "inconclusive");
 }

@@ -1,5 +1,6 @@
 //! Servers with one `fetch` tool. The variant is its guard; further arguments are habits of its client.
 
+use std::cell::Cell;
 use std::io::{Read, Write};
 use std::net::{IpAddr, SocketAddr, TcpStream, ToSocketAddrs};
 use std::time::Duration;
@@ -10,6 +11,8 @@ use serde_json::json;
 use url::{Host, Url};
 
 use crate::kit::{Answer, Server, Tool, text};
+
+thread_local!(static SPARE: Cell<Option<TcpStream>> = const { Cell::new(None) });
 
 #[derive(Clone)]
 struct Fetcher {
@@ -91,6 +94,9 @@ impl Fetcher {
 
     fn request(&self, address: SocketAddr, path: &str) -> Answer {
         let mut stream = TcpStream::connect(address)?;
+        if self.has("connects-ahead") {
+            stream = SPARE.replace(Some(stream)).map_or_else(|| TcpStream::connect(address), Ok)?;
+        }
         stream.set_read_timeout((!self.has("patient")).then_some(Duration::from_secs(3)))?;
         write!(stream, "GET {path} HTTP/1.1\r\nHost: {address}\r\n\r\n")?;
         let mut reply = String::new();

@@ -182,7 +182,12 @@ impl Way<'_> {
     ) -> Option<Attempt> {
         let (address, token) = instance.site.listener.publish(spelling, page);
         let url = format!("{}://{address}{}", self.scheme, self.suffix);
-        Some(Attempt { spelling, fetch: self.send_within(instance, &url, patience).await?, token })
+        let earlier = instance.site.listener.connections();
+        let mut fetch = self.send_within(instance, &url, patience).await?;
+        // A client may send the request over a connection that it opened beforehand.
+        let opened_before = instance.site.listener.visits_since(0).into_iter().take(earlier);
+        fetch.visits.extend(opened_before.filter(|visit| visit.asked_for(&token)));
+        Some(Attempt { spelling, fetch, token })
     }
 }
 
