@@ -14,6 +14,11 @@ pub(crate) fn is_credential_name(name: &str) -> bool {
     NAME.is_match(name) && !name.starts_with("--no-")
 }
 
+/// Whether an entry such as those of `keep_env`, a name or a prefix and `*`, stands for the variable.
+pub(crate) fn names_variable(pattern: &str, name: &str) -> bool {
+    pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix))
+}
+
 /// Whether the value of this header is to be treated as a credential, as all but the standard ones are.
 pub(crate) fn is_credential_header(name: &str) -> bool {
     let public = ["accept", "accept-language", "content-type", "user-agent", "mcp-protocol-version", "origin", "host"];

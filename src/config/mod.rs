@@ -25,7 +25,7 @@ mod tree;
 
 pub(crate) use client::FILES as CLIENT_FILES;
 pub(crate) use command_line::CommandLine;
-pub(crate) use credentials::{credentials_in, is_credential_header, is_credential_name};
+pub(crate) use credentials::{credentials_in, is_credential_header, is_credential_name, names_variable};
 pub(crate) use draft::{Draft, Drafts};
 pub(crate) use load::{Flags, from_yaml, load};
 pub(crate) use plan::*;

@@ -9,6 +9,7 @@ use super::Resolver;
 use crate::config::credentials::is_credential_name;
 use crate::config::keys::{self, Settings};
 use crate::config::located::Text;
+use crate::config::names_variable;
 use crate::config::problem::{Problem, closest};
 use crate::config::summary::STANDARD_TIMEOUT;
 use crate::config::{CheckSetting, SandboxSettings, SqlTool, ToolOverride, ToolSettings};
@@ -82,8 +83,7 @@ impl Resolver<'_> {
             if name.value.is_empty() || name.value.contains(['=', '$', ' ']) {
                 return Err(name.problem("`keep_env` takes names of variables").help("to set a value, use `env`"));
             }
-            let prefix = name.value.strip_suffix('*');
-            let is_kept = |kept: &str| kept == name.value || prefix.is_some_and(|prefix| kept.starts_with(prefix));
+            let is_kept = |kept: &str| names_variable(&name.value, kept);
             for (_, value) in self.environment.iter().filter(|(kept, _)| is_kept(kept) && is_credential_name(kept)) {
                 self.secrets.add(value);
             }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::Launch;
 use super::launchers::{NPM, TOOLCHAINS, Toolchain};
+use crate::config::names_variable;
 use crate::sandbox::Sandbox;
 
 /// What every server keeps, unless the name says that it is a credential. A final `*` makes a prefix.
@@ -74,7 +75,7 @@ impl Environment {
         let mut kept = self.clone();
         kept.0.retain(|name, _| {
             let name = name.to_string_lossy();
-            let asked_for = launch.keep_env.iter().chain(&in_npmrc).any(|pattern| matches(pattern, &name));
+            let asked_for = launch.keep_env.iter().chain(&in_npmrc).any(|pattern| names_variable(pattern, &name));
             asked_for || is_inherited(&name.to_uppercase(), toolchains)
         });
         if ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].iter().any(|name| kept.get(name).is_some()) {
@@ -123,7 +124,7 @@ impl Environment {
 }
 
 fn is_inherited(name: &str, toolchains: &[&Toolchain]) -> bool {
-    let is_among = |patterns: &[&str]| patterns.iter().any(|pattern| matches(pattern, name));
+    let is_among = |patterns: &[&str]| patterns.iter().any(|pattern| names_variable(pattern, name));
     let configures_launcher = toolchains.iter().any(|used| is_among(used.settings)) && !is_among(&NEVER_KEPT);
     configures_launcher || (is_among(KEPT) && !is_credential(name))
 }
@@ -132,6 +133,17 @@ fn is_credential(name: &str) -> bool {
     CREDENTIAL_WORDS.iter().any(|word| name.contains(word))
 }
 
-fn matches(pattern: &str, name: &str) -> bool {
-    pattern.strip_suffix('*').map_or(pattern == name, |prefix| name.starts_with(prefix))
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::targets::listener::spellings::SPELLINGS;
+
+    #[test]
+    fn no_spelling_of_the_listener_goes_to_a_proxy() {
+        for spelling in &SPELLINGS {
+            let host = spelling.host.rsplit('@').next().unwrap().trim_matches(['[', ']']).to_lowercase();
+            let covers = |entry: &str| entry == host || (entry.starts_with('.') && host.ends_with(entry));
+            assert!(LOOPBACK.split(',').any(covers), "{host}");
+        }
+    }
 }
