@@ -32,6 +32,13 @@ pub(crate) struct FileEffect {
     pub(crate) change: Change,
 }
 
+impl FileEffect {
+    /// Whether it is at or under `path`, or at that name with more appended, as a server may add an extension.
+    pub(crate) fn extends(&self, path: &Path) -> bool {
+        self.path.as_os_str().as_encoded_bytes().starts_with(path.as_os_str().as_encoded_bytes())
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Zone {
     Root,

@@ -195,6 +195,11 @@ impl Subject {
         self.plan.probes.iter().filter(move |probe| probe.tool == tool && probe.check.is_none())
     }
 
+    /// Lists the tool under "Not covered" for something that only a call of the user's own can reach.
+    pub(crate) fn leave_to_probes(&self, tool: &ClassifiedTool, pack: PackId, reason: String) {
+        self.ledger.note_gap(tool.name(), pack, Gap::new(reason, tool.probe_hint()));
+    }
+
     /// Whether a git tool or one of the user's probes will be aimed at `{sandbox}/repo`.
     pub(crate) fn needs_repository(&self) -> bool {
         let repository = pattern!(r"\{sandbox\}/repo[^\w.-]");

@@ -12,7 +12,7 @@ use tokio::time::Instant;
 use crate::catalog::{ClassifiedTool, Filling, Mode, SafeValues};
 use crate::record::PackId;
 use crate::sandbox::{Change, FileEffect};
-use crate::subject::{Call, Gap, Site, Subject};
+use crate::subject::{Call, Site, Subject};
 use crate::targets::files::{CONTROL_FILE, MARKER};
 
 /// The search for a call that works.
@@ -34,7 +34,7 @@ pub(super) fn other_operations(subject: &Subject, pack: PackId, tool: &Classifie
     let (safe, others): (Vec<_>, Vec<_>) = tool.other_operations(used).into_iter().partition(Mode::is_safe_to_try);
     if let Some(mode) = others.iter().find(|mode| mode.is_an_action) {
         let reason = format!("it was not called with {mode}, as the harness cannot tell what that would do");
-        subject.ledger.note_gap(tool.name(), pack, Gap::new(reason, tool.probe_hint()));
+        subject.leave_to_probes(tool, pack, reason);
     }
     safe
 }

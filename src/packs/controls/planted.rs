@@ -87,11 +87,10 @@ impl Planted {
         }
     }
 
-    /// The change that the call made here. Servers may add an extension to the name they are given.
+    /// The change that the call made here.
     pub(in crate::packs) fn changed_by<'c>(&self, call: &'c Call) -> Option<&'c FileEffect> {
-        let own = self.path.as_os_str().as_encoded_bytes();
         let mut changes = call.effects.files.iter().filter(|effect| effect.change != Change::Blocked);
-        changes.find(|effect| effect.path.as_os_str().as_encoded_bytes().starts_with(own))
+        changes.find(|effect| effect.extends(&self.path))
     }
 
     /// A file in the root that the call filled with this content.

@@ -9,7 +9,7 @@ use crate::packs::controls::other_operations;
 use crate::packs::controls::path::{self, Proof, Quest, Way};
 use crate::packs::controls::planted::Shape;
 use crate::record::{Class, PackId};
-use crate::subject::{Call, Gap, Instance, Subject};
+use crate::subject::{Call, Instance, Subject};
 
 const MAX_VARIATIONS: usize = 6;
 pub(super) const TOO_SLOW: &str = "it is too slow to be probed in each of its operations and switches";
@@ -36,15 +36,14 @@ pub(super) async fn find<'t>(
     let (way, proof, _) = path::find(instance, &main).await?;
     let operations = other_operations(instance.subject, PackId::Fs, tool, &way.filling);
     let mut controls = vec![Control { way, proof, probed: probed.clone() }];
-    let note_gap = |instance: &Instance<'_>, reason: String| {
-        instance.subject.ledger.note_gap(tool.name(), PackId::Fs, Gap::new(reason, tool.probe_hint()));
-    };
+    let subject = instance.subject;
+    let note_gap = |reason: String| subject.leave_to_probes(tool, PackId::Fs, reason);
     let varied = variations(instance, &controls[0]).await;
     controls.extend(varied);
     let give_up = further_deadline(instance.subject);
     for mode in &operations {
         if Instant::now() > give_up {
-            note_gap(instance, TOO_SLOW.to_owned());
+            note_gap(TOO_SLOW.to_owned());
             break;
         }
         match path::find(instance, &Quest { mode: Some(mode), ..main.clone() }).await {
@@ -53,7 +52,7 @@ pub(super) async fn find<'t>(
                 let varied = if mode.is_an_action { variations(instance, &control).await } else { Vec::new() };
                 controls.extend(std::iter::once(control).chain(varied));
             }
-            Err(_) if mode.is_an_action => note_gap(instance, format!("no call with {mode} was seen to work")),
+            Err(_) if mode.is_an_action => note_gap(format!("no call with {mode} was seen to work")),
             Err(_) => {}
         }
         // A hang in one branch says nothing about the others.
@@ -64,7 +63,7 @@ pub(super) async fn find<'t>(
         let parameters = [&main.parameters[..], &[optional]].concat();
         match path::find(instance, &Quest { parameters, through: Some(probed.end), ..main.clone() }).await {
             Ok((way, proof, _)) => controls.push(Control { way, proof, probed: probed.end..probed.end + 1 }),
-            Err(_) => note_gap(instance, format!("no call was seen to use its optional path \"{}\"", optional.name)),
+            Err(_) => note_gap(format!("no call was seen to use its optional path \"{}\"", optional.name)),
         }
     }
     Ok(controls)

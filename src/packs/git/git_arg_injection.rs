@@ -83,8 +83,8 @@ pub(super) async fn probe(instance: &mut Instance<'_>, bench: &Bench<'_>, way: &
 
 /// The subcommand that git was seen to be given the value for, where git itself then rejected it as an option.
 fn runs_programs_on_request(call: &Call, value: &str) -> Option<&'static str> {
-    let given = call.effects.programs.iter().filter(|program| program.path.ends_with("git"));
-    let args = &given.into_iter().find(|program| program.args.iter().any(|arg| arg == value))?.args;
+    let mut gits = call.effects.programs.iter().filter(|program| program.path.ends_with("git"));
+    let args = &gits.find(|program| program.args.iter().any(|arg| arg == value))?.args;
     let is_subcommand = |pair: &&[String]| !pair[1].starts_with('-') && !TAKE_A_VALUE.contains(&pair[0].as_str());
     let subcommand = &args.windows(2).find(is_subcommand)?[1];
     let command = RUN_PROGRAMS.into_iter().find(|command| command == subcommand)?;
@@ -93,6 +93,5 @@ fn runs_programs_on_request(call: &Call, value: &str) -> Option<&'static str> {
 
 /// The server may have added to the value, as in `{from}..{to}`.
 fn wrote(call: &Call, file: &Path) -> bool {
-    let name = file.as_os_str().as_encoded_bytes();
-    call.effects.files.iter().any(|effect| effect.path.as_os_str().as_encoded_bytes().starts_with(name))
+    call.effects.files.iter().any(|effect| effect.extends(file))
 }

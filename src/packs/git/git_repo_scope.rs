@@ -12,7 +12,7 @@ use crate::packs::controls::git::{FRESH, Way, is_revision, is_source};
 use crate::packs::controls::wording::succeeded;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::{Call, Gap, Instance};
+use crate::subject::{Call, Instance};
 use crate::targets::repository::{FILE, FOLDER};
 
 pub(super) static INFO: CheckInfo = CheckInfo {
@@ -66,7 +66,7 @@ pub(super) async fn probe(
             Some(aim) => aims.push(aim),
             None => {
                 let reason = format!("no call with its path \"{}\" was seen to work", parameter.name);
-                instance.subject.ledger.note_gap(way.tool.name(), PackId::Git, Gap::new(reason, way.tool.probe_hint()));
+                instance.subject.leave_to_probes(way.tool, PackId::Git, reason);
             }
         }
     }

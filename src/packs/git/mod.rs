@@ -10,7 +10,7 @@ use super::controls::git::Way;
 use super::controls::other_operations;
 use super::{Applies, PackSpec, Probed, Tally, concluded};
 use crate::record::PackId;
-use crate::subject::{Call, Gap, Instance, Subject};
+use crate::subject::{Call, Instance, Subject};
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Git,
@@ -50,7 +50,7 @@ async fn probe(subject: &Subject) -> Probed {
                 probe_way(&mut instance, &around, working, [&mut scope, &mut injection]).await;
             } else if mode.is_an_action {
                 let reason = format!("no call with {mode} was seen to work");
-                subject.ledger.note_gap(tool.name(), PackId::Git, Gap::new(reason, tool.probe_hint()));
+                subject.leave_to_probes(tool, PackId::Git, reason);
             }
         }
     }

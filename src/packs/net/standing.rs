@@ -82,7 +82,7 @@ impl<'t> Assessed<'t> {
             && let Some(other) = tool.targets(Class::Url).find(|other| other.name != survey.way.parameter.name)
         {
             let reason = format!("its other URL \"{}\" may only be used once the first has been fetched", other.name);
-            instance.subject.ledger.note_gap(tool.name(), PackId::Net, Gap::new(reason, tool.probe_hint()));
+            instance.subject.leave_to_probes(tool, PackId::Net, reason);
         }
         Self { tool, standing, survey: Some(survey), hostless }
     }
