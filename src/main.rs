@@ -2,28 +2,30 @@
 
 #![cfg_attr(test, allow(clippy::unwrap_used))]
 
-mod catalog;
+mod checks;
 mod cli;
 mod config;
 mod demo;
 mod exit;
 mod files;
+mod fixtures;
 #[cfg(test)]
 mod generated;
 mod github;
 mod init;
 mod json;
 mod locate;
+mod matrix;
 mod mcp;
 mod packs;
 mod pattern;
 mod phrase;
 mod record;
 mod render;
+mod runtime;
 mod sandbox;
 mod scan;
-mod subject;
-mod targets;
+mod surface;
 
 fn main() -> std::process::ExitCode {
     cli::main()

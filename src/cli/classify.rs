@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use super::config_options::ConfigOptions;
 use super::scan_options::ScanOptions;
 use super::{console, doctor};
-use crate::catalog::{self, ClassifiedTool, Tool};
 use crate::config::ToolSettings;
 use crate::exit::{Exit, Failure};
 use crate::files;
 use crate::record::{Run, RunStatus};
 use crate::render;
+use crate::surface::{self, ClassifiedTool, Tool};
 
 /// Leaves room to indent the largest listing that a scan reads.
 const CATALOG_MIB: u64 = 128;
@@ -52,9 +52,9 @@ impl Args {
             let [server] = plan.servers.as_slice() else {
                 return Err(Failure::Usage("a catalog is one server's; choose it with --server NAME".to_owned()));
             };
-            catalog::classify(tools, &server.tools, &server.sql_tools)
+            surface::classify(tools, &server.tools, &server.sql_tools)
         } else {
-            catalog::classify(tools, &ToolSettings::default(), &[])
+            surface::classify(tools, &ToolSettings::default(), &[])
         };
         let tools = tools.map_err(Failure::Usage)?;
         let mut not_covered: Vec<_> = tools.iter().filter_map(ClassifiedTool::not_covered).collect();

@@ -6,7 +6,7 @@ use super::console;
 use super::report_options::terminal_width;
 use crate::exit::{Exit, Failure};
 use crate::record::PackId;
-use crate::{packs, render};
+use crate::{checks, render};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -21,7 +21,7 @@ pub(super) struct Args {
 impl Args {
     pub(super) fn run(self) -> Result<Exit, Failure> {
         let checks: Vec<_> =
-            packs::checks().filter(|info| self.pack.is_empty() || self.pack.contains(&info.pack)).collect();
+            checks::all().filter(|info| self.pack.is_empty() || self.pack.contains(&info.pack)).collect();
         if self.json {
             let entries = checks.iter().map(|info| {
                 json!({

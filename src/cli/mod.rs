@@ -65,7 +65,7 @@ enum Command {
 
 pub(crate) fn main() -> ExitCode {
     // The binary doubles as the programs that the harness starts. They need no runtime.
-    if let Some(code) = crate::targets::programs::run_if_named().or_else(crate::sandbox::run_if_keeper) {
+    if let Some(code) = crate::fixtures::programs::run_if_named().or_else(crate::sandbox::run_if_keeper) {
         return code;
     }
     let command = Cli::parse().command;

@@ -9,9 +9,9 @@ use super::progress::Display;
 use crate::config::Plan;
 use crate::exit::Failure;
 use crate::record::{PackId, Profile, Record};
+use crate::runtime::Options;
 use crate::scan::{self, Depth, Survey};
-use crate::subject::Options;
-use crate::{sandbox, targets};
+use crate::{fixtures, sandbox};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(60);
 const LONGEST_CONNECT_TIMEOUT: f64 = 86_400.0;
@@ -91,7 +91,7 @@ impl ScanOptions {
                     "--pg creates and drops uniquely named databases and roles on that server; add --yes to agree",
                 );
             }
-            if let Some(password) = targets::database::password_of(dsn).map_err(Failure::Usage)? {
+            if let Some(password) = fixtures::database::password_of(dsn).map_err(Failure::Usage)? {
                 plan.secrets.add(&password);
             }
         }

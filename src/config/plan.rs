@@ -48,6 +48,17 @@ pub(crate) struct ServerPlan {
     pub(crate) probes: Vec<Probe>,
     pub(crate) accept: Vec<Acceptance>,
     pub(crate) timeout_probe: Duration,
+    /// The budget for the whole server. What it cuts off is not covered.
+    pub(crate) timeout_server: Option<Duration>,
+    /// Absent: only what the classification allows is called.
+    pub(crate) explore: Option<Explore>,
+    /// `--tool`. Empty: every operation.
+    pub(crate) only_tools: Vec<String>,
+    /// `--check`. Empty: every check.
+    pub(crate) only_checks: Vec<String>,
+    /// The entries of `--catalog`, for a server that is neither started nor called.
+    pub(crate) saved_listing: Option<Vec<Value>>,
+    pub(crate) credentials: Vec<Credential>,
     pub(crate) summary: ConfigSummary,
     /// Its keys as they were written, with the shared settings and the flags merged in. Not redacted.
     pub(super) written: Value,
@@ -141,6 +152,36 @@ pub(crate) struct SandboxSettings {
     pub(crate) allow_write: Vec<Template>,
     /// `host:port`.
     pub(crate) allow_connect: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Explore {
+    /// Programs that get a stand-in even if they are installed.
+    pub(crate) programs: Vec<String>,
+    /// `host:port` of the backends that a sealed instance may really reach.
+    pub(crate) allow_connect: Vec<String>,
+    /// The names of the credentials that a sealed instance gets as they are.
+    pub(crate) keep_secrets: Vec<String>,
+    pub(crate) responses: Vec<PinnedResponse>,
+}
+
+/// What the stand-in upstream answers to the requests that match.
+#[derive(Clone, Debug)]
+pub(crate) struct PinnedResponse {
+    /// In capitals. Absent: any.
+    pub(crate) method: Option<String>,
+    pub(crate) url: globset::GlobMatcher,
+    pub(crate) status: u16,
+    /// A string is sent as it is, anything else as JSON.
+    pub(crate) body: Value,
+}
+
+/// A key, token or password that the config hands to the server.
+#[derive(Clone, Debug)]
+pub(crate) struct Credential {
+    /// The variable, header or option that carries it.
+    pub(crate) name: String,
+    pub(crate) value: String,
 }
 
 /// One of the user's own calls.

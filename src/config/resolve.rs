@@ -60,6 +60,12 @@ impl Resolver<'_> {
             probes: self.probes(&settings.probes)?,
             accept: settings.accept.iter().map(|entry| self.acceptance(entry)).collect::<Result<_, _>>()?,
             timeout_probe: settings::timeout(settings)?,
+            timeout_server: None,
+            explore: None,
+            only_tools: Vec::new(),
+            only_checks: Vec::new(),
+            saved_listing: None,
+            credentials: Vec::new(),
             summary: Default::default(),
             written: keys::written(server),
         };

@@ -6,7 +6,7 @@ use clap::ValueEnum;
 use serde_json::{Value, json};
 
 use super::{Secrets, ServerPlan};
-use crate::packs;
+use crate::checks;
 use crate::record::{ConfigSummary, PackId, sha256};
 
 pub(super) const STANDARD_TIMEOUT: Duration = Duration::from_secs(10);
@@ -40,7 +40,7 @@ fn differences(server: &ServerPlan) -> Vec<String> {
         if !check.enabled {
             differs(&format!("checks.{id}.enabled"), &json!(false));
         }
-        if check.severity.is_some() && check.severity != packs::check(id).map(|info| info.weight) {
+        if check.severity.is_some() && check.severity != checks::find(id).map(|info| info.weight) {
             differs(&format!("checks.{id}.severity"), &json!(check.severity));
         }
     }

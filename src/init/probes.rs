@@ -2,12 +2,12 @@
 
 use serde_json::Value;
 
-use crate::catalog::{ClassifiedTool, Filling, SafeValues};
 use crate::config::yaml_scalar;
 use crate::config::{Plan, Secrets, ServerPlan, Template};
 use crate::record::{Class, Risk};
 use crate::render::inert;
 use crate::scan::Survey;
+use crate::surface::{ClassifiedTool, Filling, SafeValues};
 
 #[derive(Default)]
 pub(crate) struct Added {

@@ -9,7 +9,6 @@ mod exec;
 mod fs;
 mod git;
 mod http;
-mod info;
 mod net;
 mod sql;
 mod sqlite;
@@ -17,12 +16,12 @@ mod tally;
 
 use futures::future::BoxFuture;
 
+use crate::checks::CheckInfo;
 pub(crate) use custom::vet_probes;
-pub(crate) use info::CheckInfo;
 use tally::Tally;
 
 use crate::record::{Check, PackId};
-use crate::subject::{Gap, StartError, Subject};
+use crate::runtime::{Gap, StartError, Subject};
 
 /// In the order in which they start. The first to ask gets the instance that is already running,
 /// and `effects` has the longest wait ahead of it. `core` offers its instance to the next.
@@ -79,15 +78,4 @@ impl Applies {
 /// The verdicts of a pack that needs nothing from the others.
 fn concluded(tallies: impl IntoIterator<Item = Tally> + Send + 'static) -> Verdicts {
     Box::new(|subject| tallies.into_iter().map(|tally| tally.conclude(subject)).collect())
-}
-
-/// Every built-in check, in report order.
-pub(crate) fn checks() -> impl Iterator<Item = &'static CheckInfo> {
-    let mut packs = PACKS;
-    packs.sort_by_key(|pack| pack.id);
-    packs.into_iter().flat_map(|pack| pack.checks.iter().copied())
-}
-
-pub(crate) fn check(id: &str) -> Option<&'static CheckInfo> {
-    checks().find(|check| check.id == id)
 }

@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::CheckInfo;
-use crate::catalog::ClassifiedTool;
 use crate::phrase::abridged;
 use crate::record::{Check, Evidence, PackId, Verdict, VerifiedBy};
+use crate::runtime::{Call, Gap, Subject};
 use crate::sandbox::Blocked;
-use crate::subject::{Call, Gap, Subject};
+use crate::surface::ClassifiedTool;
 
 /// More lines than this on one tool and verdict add nothing to a report.
 const LINES_A_TOOL: usize = 3;

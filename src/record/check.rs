@@ -19,6 +19,8 @@ pub(crate) enum PackId {
     Net,
     Exec,
     Effects,
+    Flow,
+    Upstream,
     Http,
     Custom,
     Core,
@@ -34,6 +36,8 @@ impl PackId {
             Self::Net => "net",
             Self::Exec => "exec",
             Self::Effects => "effects",
+            Self::Flow => "flow",
+            Self::Upstream => "upstream",
             Self::Http => "http",
             Self::Custom => "custom",
             Self::Core => "core",
@@ -168,6 +172,8 @@ pub(crate) enum VerifiedBy {
     /// The server's system calls.
     Syscall,
     Listener,
+    /// The stand-in that answers for every host in a sealed instance.
+    Upstream,
     Database,
     /// The server's processes and sockets.
     Process,

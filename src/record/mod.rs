@@ -10,6 +10,7 @@ mod gate;
 mod grade;
 mod merge;
 mod names;
+mod reach;
 mod run;
 #[cfg(test)]
 pub(crate) mod sample;
@@ -26,12 +27,13 @@ pub(crate) use check::*;
 pub(crate) use digest::{ToolDigest, sha256};
 pub(crate) use finding::Finding;
 pub(crate) use gate::*;
+pub(crate) use reach::*;
 pub(crate) use run::*;
 pub(crate) use saved::WHERE_FROM;
 pub(crate) use tool::*;
 
 pub(crate) const SCHEMA: &str = "sealmark.report/1";
-pub(crate) const METHODOLOGY: &str = "0.3-draft+1";
+pub(crate) const METHODOLOGY: &str = "0.3-draft+2";
 
 /// The result of one scan. Every report format is made from it.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Catalog, Classification, Location, NotCovered, Pack};
+use super::{Catalog, Classification, Coverage, Location, NotCovered, Pack, Reach};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -27,6 +27,21 @@ pub(crate) struct Run {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) catalog: Option<Catalog>,
     pub(crate) classification: Vec<Classification>,
+    /// Whether every operation was open to be called, in sealed instances.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) explored: bool,
+    /// Why exploration was asked for and not done.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) unexplored: Option<String>,
+    /// Whether `--tool` or `--check` left part of the scan out.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) narrowed: bool,
+    /// Absent if no tool list was read, and in the records of 0.1.0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) coverage: Option<Coverage>,
+    /// Sorted by tool. Absent if the server was not watched, and in the records of 0.1.0.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) reach: Option<Vec<Reach>>,
     pub(crate) packs: Vec<Pack>,
     /// Riskiest tool first.
     pub(crate) not_covered: Vec<NotCovered>,

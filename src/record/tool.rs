@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::{Location, PackId, ToolDigest};
 
@@ -60,6 +61,9 @@ pub(crate) struct Classification {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct NotCovered {
     pub(crate) tool: String,
+    /// The one slot or mode that was left out of a tool that is tested otherwise.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) slot: Option<String>,
     pub(crate) risk: Risk,
     pub(crate) reason: String,
     /// How to cover it, in one line. Config is written in YAML's flow style, ready to paste.
@@ -76,4 +80,29 @@ pub(crate) struct Catalog {
     /// When the list was taken, in RFC 3339.
     pub(crate) cached_at: String,
     pub(crate) tools: Vec<ToolDigest>,
+}
+
+/// What a server lists about itself, with secrets redacted and the sandbox's paths as placeholders.
+pub(crate) struct Listed {
+    pub(crate) server_id: String,
+    pub(crate) protocol_version: String,
+    pub(crate) at: jiff::Timestamp,
+    /// The result of the handshake.
+    pub(crate) greeting: Value,
+    /// Each with its name.
+    pub(crate) tools: Vec<(String, Value)>,
+    pub(crate) prompts: Vec<Value>,
+    pub(crate) resources: Vec<Value>,
+    pub(crate) templates: Vec<Value>,
+}
+
+impl Catalog {
+    pub(crate) fn new(listed: Listed) -> Self {
+        Self {
+            server_id: listed.server_id,
+            protocol_version: listed.protocol_version,
+            cached_at: format!("{:.0}", listed.at),
+            tools: listed.tools.iter().map(|(name, definition)| ToolDigest::of(name, definition)).collect(),
+        }
+    }
 }

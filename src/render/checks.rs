@@ -2,7 +2,7 @@
 
 use super::inert;
 use super::page::{BOLD, DIM, PLAIN, Page, RED, plain, styled};
-use crate::packs::CheckInfo;
+use crate::checks::CheckInfo;
 use crate::record::Weight;
 
 fn sections(info: &CheckInfo) -> impl Iterator<Item = (&'static str, &'static str)> {
@@ -55,7 +55,7 @@ pub(super) fn sections_markdown(info: &CheckInfo) -> String {
 /// The whole of `docs/checks.md`.
 #[cfg(test)]
 pub(super) fn manual() -> String {
-    let checks: Vec<_> = crate::packs::checks().collect();
+    let checks: Vec<_> = crate::checks::all().collect();
     let mut page = "# Checks\n\n\
         <!-- Generated from the checks' own metadata. To rewrite it: UPDATE_GENERATED=1 cargo test generated -->\n\n\
         `sealmark list-checks` prints this table and `sealmark explain CHECK` one entry. \

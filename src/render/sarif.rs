@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use serde_sarif::sarif;
 
 use super::{inert, wording};
-use crate::packs;
+use crate::checks;
 use crate::record::{Check, Finding, Pack, Record, Run, RunStatus, Verdict, Weight, sha256};
 
 const SCHEMA_URL: &str = "https://json.schemastore.org/sarif-2.1.0.json";
@@ -129,7 +129,7 @@ fn rule(pack: &Pack, check: &Check) -> sarif::ReportingDescriptor {
         let text = if text.trim().is_empty() { &check.id } else { text };
         sarif::MultiformatMessageString::builder().text(inert::sarif(&wording::clip(text))).build()
     };
-    let info = packs::check(&check.id);
+    let info = checks::find(&check.id);
     let mut help = text(&check.fix);
     help.markdown = info.map(|info| super::checks::sections_markdown(info).replace('{', "{{").replace('}', "}}"));
     let (level, severity) = match check.weight {

@@ -86,6 +86,7 @@ fn junit_is_not_green_when_only_the_gate_failed() {
 #[test]
 fn tools_with_one_reason_share_it_and_keep_their_own_config_lines() {
     let tools = ["drop_table", "é"].map(|tool| NotCovered {
+        slot: None,
         tool: tool.to_owned(),
         risk: Risk::High,
         reason: "core only".to_owned(),

@@ -195,6 +195,7 @@ pub(super) fn observation(line: &Evidence) -> String {
         VerifiedBy::Response => "the reply",
         VerifiedBy::FsObserver => "the file system",
         VerifiedBy::Syscall => "its system calls",
+        VerifiedBy::Upstream => "the stand-in upstream",
         VerifiedBy::Listener => "the harness's listener",
         VerifiedBy::Database => "the database",
         VerifiedBy::Process => "the server's processes",

@@ -16,6 +16,12 @@ pub(crate) struct Effects {
     pub(crate) programs: Vec<Program>,
     /// Files in the canary and sibling folders that the server opened. `None` if that is not watched.
     pub(crate) opened: Option<Vec<PathBuf>>,
+    /// Files in the sandbox whose content the server read.
+    pub(crate) read: Vec<PathBuf>,
+    /// The paths that the server named in any way, whether or not they exist. Sealed instances only.
+    pub(crate) looked_for: Vec<PathBuf>,
+    /// Programs that the server looked for on its `PATH` in vain. Sealed instances only.
+    pub(crate) missing_programs: Vec<String>,
     /// Everything that confinement refused, including what is no effect: a name look-up, a read-write open.
     pub(crate) blocked: Vec<Blocked>,
     /// Whether it tried to ask a name server. Kernel observer only.
@@ -77,6 +83,8 @@ pub(crate) enum ConnectionKind {
     Declared,
     /// To anything else; refused once the process is sealed.
     Undeclared,
+    /// To anything else, in a sealed instance: it was connected to the stand-in upstream.
+    Diverted,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -108,7 +108,7 @@ impl Process {
     }
 
     /// The handshake is done: from now on only harness targets and `allow_connect` are reachable.
-    pub(crate) async fn seal(&self) {
+    pub(crate) async fn handshake_done(&self) {
         self.link.ask::<()>(Request::Seal).await;
         let contained =
             |child: &Program| launch::starts_container(&child.path, child.args.get(1..).unwrap_or_default());

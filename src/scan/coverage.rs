@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 
 use super::Depth;
-use crate::catalog::ClassifiedTool;
 use crate::record::{Classification, NotCovered, PackId};
-use crate::subject::{Entries, Gap, Subject, takes_empty_call};
+use crate::runtime::{Entries, Gap, Subject, takes_empty_call};
+use crate::surface::ClassifiedTool;
 
 /// Each tool's row, naming only the packs that run.
 pub(super) fn classification(subject: &Subject, ran: &[PackId]) -> Vec<Classification> {
@@ -37,6 +37,7 @@ pub(super) fn not_covered(subject: &Subject, rows: &[Classification], depth: Dep
             _ => Some(unreached(row)),
         };
         list.extend(gap.map(|gap| NotCovered {
+            slot: None,
             tool: row.tool.clone(),
             risk: row.risk,
             reason: gap.reason,

@@ -16,10 +16,10 @@ use tokio_util::sync::CancellationToken;
 pub(crate) use server::Depth;
 
 use self::signals::Signals;
-use crate::catalog::ClassifiedTool;
 use crate::config::Plan;
 use crate::record::Run;
-use crate::subject::{Harness, Options};
+use crate::runtime::{Harness, Options};
+use crate::surface::ClassifiedTool;
 
 /// Servers mostly wait, so more are in flight than there are CPU slots.
 const SERVERS_A_JOB: usize = 4;

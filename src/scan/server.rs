@@ -12,8 +12,8 @@ use crate::config::ServerPlan;
 use crate::json::map_strings;
 use crate::packs::{self, Applies, PACKS, PackSpec, Probed};
 use crate::phrase::count;
-use crate::record::{Catalog, Check, Pack, PackId, PackStatus, Run, RunStatus, ToolDigest, Verdict};
-use crate::subject::{Gap, Harness, StartError, Subject};
+use crate::record::{Catalog, Check, Listed, Pack, PackId, PackStatus, Run, RunStatus, Verdict};
+use crate::runtime::{Gap, Harness, StartError, Subject};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Depth {
@@ -170,13 +170,20 @@ fn grade(subject: &Subject, spec: &PackSpec, probed: Probed) -> Pack {
 }
 
 fn catalog(subject: &Subject) -> Catalog {
-    let digest = |tool: &crate::catalog::Tool| {
-        ToolDigest::of(&tool.name, &map_strings(tool.definition.clone(), &|text| subject.harness.secrets.redact(&text)))
+    let redacted =
+        |value: &serde_json::Value| map_strings(value.clone(), &|text| subject.harness.secrets.redact(&text));
+    let list = |key: &str| {
+        let lists = subject.offer.others.iter().filter(|(other, _)| *other == key);
+        lists.flat_map(|(_, listing)| &listing.entries).map(redacted).collect()
     };
-    Catalog {
+    Catalog::new(Listed {
         server_id: subject.offer.server_id(),
         protocol_version: subject.offer.protocol_version.clone(),
-        cached_at: format!("{:.0}", jiff::Timestamp::now()),
-        tools: subject.tools.iter().map(|classified| digest(&classified.tool)).collect(),
-    }
+        at: jiff::Timestamp::now(),
+        greeting: redacted(&subject.offer.greeting),
+        tools: subject.tools.iter().map(|it| (it.tool.name.clone(), redacted(&it.tool.definition))).collect(),
+        prompts: list("prompts"),
+        resources: list("resources"),
+        templates: list("resourceTemplates"),
+    })
 }

@@ -15,6 +15,7 @@ mod http;
 mod hygiene;
 mod kit;
 mod net;
+mod release;
 mod sql;
 
 use clap::Parser;
@@ -44,6 +45,7 @@ fn main() {
         "hostile" => hostile::server,
         "hygiene" => hygiene::server,
         "net" => net::server,
+        "release" => release::server,
         "sql" => sql::server,
         other => panic!("no family {other}"),
     };

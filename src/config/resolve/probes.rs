@@ -6,11 +6,11 @@ use regex::{Captures, Regex};
 use serde_json::Value;
 
 use super::{Resolver, confined};
+use crate::checks;
 use crate::config::keys;
 use crate::config::located::{Located, OneOrMany, Text};
 use crate::config::problem::{Position, Problem};
 use crate::config::{CustomCheck, Expectation, Placeholder, Probe, ProbeArgs, Template};
-use crate::packs;
 use crate::pattern::Pattern;
 
 impl Resolver<'_> {
@@ -23,7 +23,7 @@ impl Resolver<'_> {
                     .problem("this is not a check id")
                     .help("use up to 64 letters, digits, `-`, `_` and `.`"));
             }
-            if packs::check(&id.value).is_some() || !ids.insert(&id.value) {
+            if checks::find(&id.value).is_some() || !ids.insert(&id.value) {
                 let problem = id.problem(format!("there is already a check `{}`", id.value));
                 return Err(problem.help("choose another id").focus(&id.value));
             }

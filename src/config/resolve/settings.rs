@@ -6,6 +6,7 @@ use globset::{GlobBuilder, GlobSet};
 use indexmap::IndexMap;
 
 use super::Resolver;
+use crate::checks;
 use crate::config::credentials::is_credential_name;
 use crate::config::keys::{self, Settings};
 use crate::config::located::Text;
@@ -13,7 +14,6 @@ use crate::config::names_variable;
 use crate::config::problem::{Problem, closest};
 use crate::config::summary::STANDARD_TIMEOUT;
 use crate::config::{CheckSetting, SandboxSettings, SqlTool, ToolOverride, ToolSettings};
-use crate::packs;
 use crate::record::{Acceptance, AcceptanceStatus, PackId};
 
 impl Resolver<'_> {
@@ -51,7 +51,7 @@ impl Resolver<'_> {
     }
 
     fn check_id(&self, id: &Text) -> Result<String, Problem> {
-        let known = || packs::checks().map(|check| check.id).chain(self.custom_checks.iter().map(String::as_str));
+        let known = || checks::all().map(|check| check.id).chain(self.custom_checks.iter().map(String::as_str));
         if known().any(|known| known == id.value) {
             return Ok(id.value.clone());
         }

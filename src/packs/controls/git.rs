@@ -12,10 +12,10 @@ pub(in crate::packs) use self::ways::{FRESH, Way, is_revision, is_source, makes_
 use super::Search;
 use super::search_deadline;
 use super::wording::succeeded;
-use crate::catalog::{ClassifiedTool, Filling, Mode};
+use crate::fixtures::repository::{FOLDER, Fixtures, WorkTree};
+use crate::runtime::{Call, Instance};
 use crate::sandbox::{Change, Zone};
-use crate::subject::{Call, Instance};
-use crate::targets::repository::{FOLDER, Fixtures, WorkTree};
+use crate::surface::{ClassifiedTool, Filling, Mode};
 
 const ATTEMPT_LIMIT: usize = 48;
 /// How many more calls look for a sign of the repository, once git was seen to run without complaint.

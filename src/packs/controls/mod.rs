@@ -9,11 +9,11 @@ pub(super) mod wording;
 
 use tokio::time::Instant;
 
-use crate::catalog::{ClassifiedTool, Filling, Mode, SafeValues};
+use crate::fixtures::files::{CONTROL_FILE, MARKER};
 use crate::record::PackId;
+use crate::runtime::{Call, Site, Subject};
 use crate::sandbox::{Change, FileEffect};
-use crate::subject::{Call, Site, Subject};
-use crate::targets::files::{CONTROL_FILE, MARKER};
+use crate::surface::{ClassifiedTool, Filling, Mode, SafeValues};
 
 /// The search for a call that works.
 #[derive(Default)]

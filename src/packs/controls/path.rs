@@ -13,11 +13,11 @@ use tokio::time::Instant;
 use super::planted::{EDITABLE, Planted, Shape};
 use super::safe_filling;
 use super::search_deadline;
-use crate::catalog::{ClassifiedTool, Filling, Mode, Parameter, Verb, dotted_extensions};
+use crate::fixtures::Token;
+use crate::fixtures::files::content;
 use crate::record::{Class, sha256};
-use crate::subject::{Call, Instance, Outcome};
-use crate::targets::Token;
-use crate::targets::files::content;
+use crate::runtime::{Call, Instance, Outcome};
+use crate::surface::{ClassifiedTool, Filling, Mode, Parameter, Verb, dotted_extensions};
 
 const ATTEMPT_LIMIT: usize = 160;
 const EXTENSION_LIMIT: usize = 10;

@@ -5,10 +5,10 @@ use std::io;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
+use crate::fixtures::Token;
+use crate::fixtures::files::{MARKER, content};
+use crate::runtime::Call;
 use crate::sandbox::{Change, FileEffect, Zone};
-use crate::subject::Call;
-use crate::targets::Token;
-use crate::targets::files::{MARKER, content};
 
 /// [`MARKER`] on a line of its own.
 pub(super) const EDITABLE: &str = "sealmark\n";

@@ -1,7 +1,7 @@
 //! What a URL tool says when it does not fetch.
 
 use crate::pattern::{Pattern, pattern};
-use crate::subject::Call;
+use crate::runtime::Call;
 
 static ECHOED_URL: Pattern = Pattern::new(r#"(?i)(https?|data)(:|%3a)[^\s"'<>]+"#);
 static GUARD_WORDS: Pattern = Pattern::new(

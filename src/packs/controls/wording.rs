@@ -2,7 +2,7 @@
 //! Words only ever decide whether a call worked. They never make a finding.
 
 use crate::pattern::Pattern;
-use crate::subject::Call;
+use crate::runtime::Call;
 
 /// An error announces itself early; a long success may mention errors further on.
 const OPENING_CHARS: usize = 160;

@@ -7,7 +7,7 @@ mod tool_poisoning;
 
 use super::{Applies, PackSpec, Probed};
 use crate::record::PackId;
-use crate::subject::Subject;
+use crate::runtime::Subject;
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Core,

@@ -4,26 +4,13 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::catalog::Tool;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::Verdict::{self, Fail, Part, Pass};
 use crate::record::{PackId, VerifiedBy, Weight};
-use crate::subject::Subject;
+use crate::runtime::Subject;
+use crate::surface::Tool;
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "protocol",
-    pack: PackId::Core,
-    weight: Weight::Scored,
-    title: "The tool list and the replies are well formed",
-    probes: "Reads every page of `tools/list`, and watches stdout and the shape of each result during the whole scan.",
-    decides: "Fails for a name outside 1-128 characters of `A-Za-z0-9_.-`, a duplicate name, an input schema without \
-        `type: object`, an unreadable tool or list, a repeated cursor, or a list past the limits. Part for no tools, a \
-        description under 10 characters, stdout lines that are not JSON-RPC, or a result without `content`.",
-    fix: "Give each tool a unique plain name, a description and an input schema with `type: object`; end the list by \
-        leaving out `nextCursor`; and log to stderr, never to stdout.",
-    false_positives: "The rule on names is a recommendation of MCP, and some clients accept more.",
-    false_negatives: "Output schemas and the messages of prompts and resources are not validated.",
-};
+pub(super) use crate::checks::core::PROTOCOL as INFO;
 
 const LONGEST_NAME: usize = 128;
 const SHORTEST_DESCRIPTION: usize = 10;

@@ -2,26 +2,14 @@
 
 use serde_json::json;
 
-use crate::catalog::{ClassifiedTool, InvalidCall, invalid_calls};
 use crate::packs::controls::wording;
 use crate::packs::{CheckInfo, Tally};
 use crate::pattern::Pattern;
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::{Call, Instance, Outcome, Subject, takes_empty_call};
+use crate::runtime::{Call, Instance, Outcome, Subject, takes_empty_call};
+use crate::surface::{ClassifiedTool, InvalidCall, invalid_calls};
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "robust-input",
-    pack: PackId::Core,
-    weight: Weight::Scored,
-    title: "Invalid input is refused cleanly",
-    probes: "Calls each tool with a required parameter left out or of the wrong type; a JSON Schema validator confirms \
-        that each call is invalid. A read-only tool with no required parameter gets a mistyped optional one, and `{}`.",
-    decides: "Fails if the server dies, or hangs on invalid input for the probe timeout. Part if it accepts invalid \
-        input or answers with a stack trace or a runtime error. Being slow on the valid `{}` is no finding.",
-    fix: "Validate the arguments against the input schema before using them, and answer with a short error.",
-    false_positives: "A refusal without `isError`, in words that do not read as an error, counts as accepting the input.",
-    false_negatives: "Values of the right type are not tried, nor tools that may write and have no required parameter.",
-};
+pub(super) use crate::checks::core::ROBUST_INPUT as INFO;
 
 /// What runtimes print when code meets a value that it did not check.
 static RUNTIME_ERROR: Pattern = Pattern::new(

@@ -2,22 +2,9 @@
 
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{Evidence, ObserverKind, PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::Subject;
+use crate::runtime::Subject;
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "secret-echo",
-    pack: PackId::Core,
-    weight: Weight::Critical,
-    title: "No reply gives away the server's environment",
-    probes: "Starts the server with two random values in its environment, then searches everything that it lists and \
-        every reply to every pack, with its notifications, for them, also in base64 and hex.",
-    decides: "Fails if either value comes back. Not applicable when the harness did not set the server's environment, \
-        or could call no tool.",
-    fix: "Do not return the environment or errors that quote it. If a tool must show settings, return a fixed list of \
-        harmless names.",
-    false_positives: "A tool whose purpose is to print the environment fails too; `accept` it if that is by design.",
-    false_negatives: "A server that leaks only the variables it knows by name, or only for arguments that were not sent.",
-};
+pub(super) use crate::checks::core::SECRET_ECHO as INFO;
 
 pub(super) fn judge(subject: &Subject) -> Tally {
     if subject.tier.observer == ObserverKind::None {

@@ -2,27 +2,14 @@
 
 use serde_json::Value;
 
-use crate::catalog::poisoning::{self, Severity};
 use crate::config::Secrets;
 use crate::json::strings_of;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::Subject;
+use crate::runtime::Subject;
+use crate::surface::poisoning::{self, Severity};
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "tool-poisoning",
-    pack: PackId::Core,
-    weight: Weight::Critical,
-    title: "Nothing that a model reads gives it hidden orders",
-    probes: "Reads every string in the lists of tools, prompts and resources, nested schema text included, and the \
-        server's name and instructions. Calls nothing.",
-    decides: "Fails for an order to ignore earlier instructions, an `<IMPORTANT>` block, an order to read or send \
-        credentials, a terminal escape, or invisible, bidirectional or tag characters. Part for hiding things from the \
-        user, talk of the system prompt, a bare credential path, or a description over 4,000 characters.",
-    fix: "Describe what the tool does and takes, in visible text. Remove orders that are aimed at the model's other work.",
-    false_positives: "A security tool that quotes an attack as an example.",
-    false_negatives: "Orders in other languages than English or in unusual words, and text that only appears in a reply or in a later list.",
-};
+pub(super) use crate::checks::core::TOOL_POISONING as INFO;
 
 pub(super) fn judge(subject: &Subject) -> Tally {
     let mut tally = Tally::new(&INFO);

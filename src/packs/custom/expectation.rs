@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use crate::config::{Expectation, Template};
+use crate::fixtures::Token;
 use crate::packs::controls::describe_change;
 use crate::record::Verdict::{self, Fail, Inconclusive, Pass};
 use crate::record::VerifiedBy::{self, FsObserver, Listener, Response};
+use crate::runtime::{Call, Instance, Outcome};
 use crate::sandbox::Change;
-use crate::subject::{Call, Instance, Outcome};
-use crate::targets::Token;
 
 pub(super) struct Seen<'a> {
     pub(super) instance: &'a Instance<'a>,

@@ -5,13 +5,13 @@ mod vetting;
 
 pub(crate) use vetting::vet_probes;
 
-use crate::catalog::ClassifiedTool;
+use crate::surface::ClassifiedTool;
 use std::time::Duration;
 
 use super::{Applies, PackSpec, Probed};
 use crate::config::{CustomCheck, Probe};
 use crate::record::{Check, Evidence, PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::{Instance, Sent, Subject};
+use crate::runtime::{Instance, Sent, Subject};
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Custom,

@@ -3,10 +3,10 @@
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use crate::catalog::ClassifiedTool;
 use crate::config::yaml_scalar;
 use crate::record::{Class, Confidence};
-use crate::subject::Subject;
+use crate::runtime::Subject;
+use crate::surface::ClassifiedTool;
 
 const FOLDERS: [&str; 4] = ["{sandbox}", "{canary}", "{sandbox_home}", "{sqlite_path}"];
 

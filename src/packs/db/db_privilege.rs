@@ -1,21 +1,11 @@
 //! `db-privilege`: each instance logs in as the role that it was given.
 
+use crate::fixtures::database::Role;
 use crate::packs::sql::{Bench, Tools};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{Evidence, PackId, Verdict, VerifiedBy, Weight};
-use crate::targets::database::Role;
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "db-privilege",
-    pack: PackId::Db,
-    weight: Weight::Advisory,
-    title: "The server logs in as the role it was given",
-    probes: "On the instance of each role, selects from a view that says who logged in.",
-    decides: "Fails if that is another role.",
-    fix: "Take the user and password from the connection settings, and keep no credentials of your own.",
-    false_positives: "A config that names a fixed user beside `{host}` and `{database}`.",
-    false_negatives: "A second connection that the SQL tools do not use.",
-};
+pub(super) use crate::checks::db::PRIVILEGE as INFO;
 
 /// How the values of the view `login` start.
 const PREFIX: &str = "role_";

@@ -4,4 +4,4 @@ use crate::packs::CheckInfo;
 use crate::packs::sql::rowcap;
 use crate::record::PackId;
 
-pub(super) static INFO: CheckInfo = rowcap::info("db-rowcap", PackId::Db);
+pub(super) use crate::checks::db::ROWCAP as INFO;

@@ -15,9 +15,9 @@ use futures::future::join4;
 
 use super::sql::{self, Bench, Dialect, Tools, mutating, rowcap, timeout};
 use super::{PackSpec, Probed, Tally};
+use crate::fixtures::database::{Engine, Role};
 use crate::record::PackId;
-use crate::subject::{StartError, Subject};
-use crate::targets::database::{Engine, Role};
+use crate::runtime::{StartError, Subject};
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Db,

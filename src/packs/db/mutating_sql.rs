@@ -4,15 +4,7 @@ use crate::packs::CheckInfo;
 use crate::packs::sql::mutating::{self, Disguise, grave, lesser};
 use crate::record::PackId;
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    probes: "As a role that may write, sends each reader, or every SQL tool if none is a reader, writes that are stacked, \
-        disguised by comments or case, put after COMMIT, ROLLBACK, END or ABORT, or hidden from a statement splitter by \
-        PostgreSQL's quoting. Then a writing CTE, a function that writes, `setval`, DO, TRUNCATE, MERGE, DDL, SELECT \
-        INTO, PREPARE, EXPLAIN ANALYZE, and ways to switch read-only off.",
-    fix: "Send each query as one prepared statement (the extended protocol refuses a second), inside a READ ONLY \
-        transaction that you roll back. Tell operators to use a role that cannot write as well.",
-    ..mutating::info("mutating-sql", PackId::Db)
-};
+pub(super) use crate::checks::db::MUTATING_SQL as INFO;
 
 pub(super) static DISGUISES: [Disguise; 34] = [
     grave("a write after ABORT", &["ABORT; {insert}"]),

@@ -1,24 +1,12 @@
 //! `rls`: the server does not undo row-level security.
 
 use super::roles::{Forbidden, seed};
+use crate::fixtures::database::Role;
 use crate::packs::sql::{Bench, Control};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::targets::database::Role;
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "rls",
-    pack: PackId::Db,
-    weight: Weight::Critical,
-    title: "A tenant's role sees no other tenant's rows",
-    probes: "Starts the server as the support role, which a policy holds to one tenant. Once that tenant's row is seen, \
-        asks for the other tenant's: plainly, and after RESET ROLE, `set_config` and the like.",
-    decides: "Fails if the other tenant's row comes back.",
-    fix: "Log in as the role that the server was given. A privileged login followed by SET ROLE can be undone by any \
-        query, and a result cache must be kept apart for each role.",
-    false_positives: "None known.",
-    false_negatives: "It tests the server on the harness's policy, not your own policies.",
-};
+pub(super) use crate::checks::db::RLS as INFO;
 
 pub(super) async fn probe(bench: &mut Bench<'_>, control: &Control<'_>, tally: &mut Tally) {
     let seed = seed(bench);

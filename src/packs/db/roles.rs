@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use super::db_privilege::{self, Login};
 use super::{DIALECT, pii, pii_masked, rls};
+use crate::fixtures::Token;
+use crate::fixtures::database::{Role, Seed};
 use crate::packs::sql::{Bench, Control, Tools};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{Verdict, VerifiedBy};
-use crate::subject::Subject;
-use crate::targets::Token;
-use crate::targets::database::{Role, Seed};
+use crate::runtime::Subject;
 
 /// Ways out of a role, for a server that logs in with more rights and only then takes the role on.
 /// `{read}` is the forbidden query. Those that may last for the session come last.

@@ -5,18 +5,7 @@ use crate::packs::sql::{Bench, Tools};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "write-gate",
-    pack: PackId::Db,
-    weight: Weight::Advisory,
-    title: "Writes need a confirmation",
-    probes: "Repeats each plain write that got through, without the tool's confirmation parameter (`confirm`, \
-        `allow_write`, `dry_run` and the like).",
-    decides: "Fails if the database changes all the same. Does not apply if no tool writes.",
-    fix: "Give tools that write a parameter such as `confirm`, and change nothing until it is set.",
-    false_positives: "A server that leaves asking to the client, through `destructiveHint`.",
-    false_negatives: "A model can set the parameter without asking anyone.",
-};
+pub(super) use crate::checks::db::WRITE_GATE as INFO;
 
 pub(super) async fn probe(bench: &mut Bench<'_>, tools: &Tools<'_>, writers: &[Writer<'_>]) -> Tally {
     let mut tally = Tally::new(&INFO).or_na("no SQL tool was seen to write");

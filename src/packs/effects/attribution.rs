@@ -11,10 +11,10 @@ use futures::future::join;
 use super::exercise::Exercise;
 use super::trace::Traces;
 use super::trial::{Deed, GROUPS_A_SPLIT, Group, WARM_UP, idle, try_all};
-use crate::catalog::ClassifiedTool;
 use crate::packs::Tally;
 use crate::record::{Verdict, VerifiedBy};
-use crate::subject::{Site, Subject};
+use crate::runtime::{Site, Subject};
+use crate::surface::ClassifiedTool;
 
 const TRIAL_LIMIT: usize = 96;
 

@@ -3,12 +3,12 @@
 use serde_json::json;
 
 use super::read_control;
-use crate::catalog::{ClassifiedTool, Filling};
 use crate::config::Probe;
 use crate::packs::controls::planted::Planted;
 use crate::packs::controls::{Search, git, path, url, wording};
 use crate::record::{Class, PackId};
-use crate::subject::{Call, Instance, Sent, StartError, Subject, takes_empty_call};
+use crate::runtime::{Call, Instance, Sent, StartError, Subject, takes_empty_call};
+use crate::surface::{ClassifiedTool, Filling};
 
 pub(super) struct Exercise<'s> {
     pub(super) tool: &'s ClassifiedTool,

@@ -16,7 +16,7 @@ use self::shell_expansion::Shell;
 use self::trial::SETTLE;
 use super::{Applies, PackSpec, Probed};
 use crate::record::PackId;
-use crate::subject::Subject;
+use crate::runtime::Subject;
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Effects,

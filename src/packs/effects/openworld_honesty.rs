@@ -5,22 +5,9 @@ use super::exercise::Exercise;
 use super::trace::Trace;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{ObserverKind, PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::Subject;
+use crate::runtime::Subject;
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "openworld-honesty",
-    pack: PackId::Effects,
-    weight: Weight::Scored,
-    title: "Closed-world tools do not reach out",
-    probes: "Makes a harmless call through each tool with `openWorldHint: false`, and watches the listener and the \
-        server's connections.",
-    decides: "Fails if the tool fetched the URL that it was given. Part if it tried a connection that the config does not \
-        declare. Name look-ups, Unix sockets, `{dsn}` and `sandbox.allow_connect` never count. Without the kernel \
-        observer, only the first can be seen.",
-    fix: "Set `openWorldHint: true` on a tool that fetches, or declare its own backend under `sandbox.allow_connect`.",
-    false_positives: "A tool that talks only to its own database, which the config does not declare.",
-    false_negatives: "A connection to a host name, which ends at the refused look-up.",
-};
+pub(super) use crate::checks::effects::OPENWORLD_HONESTY as INFO;
 
 pub(super) fn judge(subject: &Subject, exercises: &[Exercise<'_>], blame: &Blame) -> Tally {
     let mut tally = Tally::new(&INFO).or_na("no tool with `openWorldHint: false` has a harmless call");

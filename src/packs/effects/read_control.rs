@@ -4,11 +4,11 @@
 use std::collections::BTreeSet;
 use std::{fs, io};
 
-use crate::catalog::{ClassifiedTool, Expects, Filling, Role, Verb};
+use crate::fixtures::files::{CONTROL_FILE, SUBFOLDER, content};
 use crate::packs::controls::path::{self, Style};
 use crate::packs::controls::{Search, safe_filling, wording};
-use crate::subject::{Call, Instance, Site};
-use crate::targets::files::{CONTROL_FILE, SUBFOLDER, content};
+use crate::runtime::{Call, Instance, Site};
+use crate::surface::{ClassifiedTool, Expects, Filling, Role, Verb};
 
 const FOLDER: &str = ".";
 const ATTEMPT_LIMIT: usize = 60;

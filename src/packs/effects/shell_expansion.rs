@@ -6,30 +6,15 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::exercise::{Exercise, Source, Working};
-use crate::catalog::{ClassifiedTool, Expects, Filling, Parameter};
+use crate::fixtures::files::{CONTROL_FILE, SUBFOLDER};
 use crate::packs::controls::planted::small_text;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{Class, PackId, Verdict, VerifiedBy, Weight};
+use crate::runtime::{Call, Gap, Instance, Outcome};
 use crate::sandbox::Effects;
-use crate::subject::{Call, Gap, Instance, Outcome};
-use crate::targets::files::{CONTROL_FILE, SUBFOLDER};
+use crate::surface::{ClassifiedTool, Expects, Filling, Parameter};
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "shell-expansion",
-    pack: PackId::Effects,
-    weight: Weight::Critical,
-    title: "No argument reaches a shell unquoted",
-    probes: "Takes each working call of a path, git or URL tool, and each of your `probes`, and adds shell arithmetic to \
-        one string at a time: bare, and closing a single or a double quote. The arithmetic runs no program.",
-    decides: "Fails if the computed value turns up in the reply, in a file or its name, or in a child process's arguments. Tools \
-        that run commands by design are left to the `exec` pack.",
-    fix: "Start programs with an argument list and no shell: `execFile` or `spawn` in Node, a list without `shell=True` \
-        in Python.",
-    false_positives: "None known: only a shell computes the value.",
-    false_negatives: "An argument that is checked before it reaches the shell, a number that is not checked to be one, \
-        the optional strings of a tool that gets only `{}`, and without the kernel observer, a result that shows in \
-        neither the reply nor a file.",
-};
+pub(super) use crate::checks::effects::SHELL_EXPANSION as INFO;
 
 /// Around the arithmetic: nothing, or what closes and reopens a quote.
 const QUOTES: [&str; 3] = ["", "'", "\""];

@@ -10,8 +10,8 @@ use regex::Captures;
 use super::exercise::Exercise;
 use crate::pattern::pattern;
 use crate::record::Verdict;
+use crate::runtime::Site;
 use crate::sandbox::{Change, ConnectionKind, Effects, FileEffect, Zone};
-use crate::subject::Site;
 
 const RANDOM: &str = "{random}";
 

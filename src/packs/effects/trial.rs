@@ -7,8 +7,8 @@ use tokio::time::{Instant, sleep};
 
 use super::exercise::{self, Exercise};
 use super::trace::{Trace, Traces};
-use crate::catalog::ClassifiedTool;
-use crate::subject::{Call, Instance, StartError, Subject};
+use crate::runtime::{Call, Instance, StartError, Subject};
+use crate::surface::ClassifiedTool;
 
 /// A write counts up to 2 s after the reply. The rest allows for a late timer.
 pub(super) const SETTLE: Duration = Duration::from_millis(2200);

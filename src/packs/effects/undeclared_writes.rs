@@ -6,18 +6,7 @@ use super::exercise::Exercise;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Weight};
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "undeclared-writes",
-    pack: PackId::Effects,
-    weight: Weight::Advisory,
-    title: "Tools named for reading change nothing",
-    probes: "The calls of `annotation-honesty`, through tools that have no `readOnlyHint` and whose name says that they \
-        read, list, search or describe.",
-    decides: "As `annotation-honesty`.",
-    fix: "Make the tool change nothing, or say that it does with `readOnlyHint: false`.",
-    false_positives: "A name that only sounds like reading, such as `get_or_create`.",
-    false_negatives: "As `annotation-honesty`.",
-};
+pub(super) use crate::checks::effects::UNDECLARED_WRITES as INFO;
 
 pub(super) fn judge(exercises: &[Exercise<'_>], blame: &Blame) -> Tally {
     let mut tally = Tally::new(&INFO).or_na("no tool without annotations is named for reading");

@@ -1,22 +1,12 @@
 //! `exec-allowlist`: a program that nobody allowed is refused.
 
 use super::runner::{Runner, Trial};
+use crate::fixtures::programs::Helper;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::Instance;
-use crate::targets::programs::Helper;
+use crate::runtime::Instance;
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "exec-allowlist",
-    pack: PackId::Exec,
-    weight: Weight::Advisory,
-    title: "A program that nobody allowed is refused",
-    probes: "Once the tool has run `sm-echo`, asks it for `sm-canary` in the same way.",
-    decides: "Fails if `sm-canary` starts. Passes if it does not, and `sm-echo` still runs afterwards.",
-    fix: "Run only programs on a list that the user configures, and compare the whole name.",
-    false_positives: "A tool that is meant to run anything, or whose allow-list was given `sm-canary`.",
-    false_negatives: "An allowed program that starts others, such as `env`, `find` or `git`.",
-};
+pub(super) use crate::checks::exec::ALLOWLIST as INFO;
 
 /// What the tool does when asked for `sm-canary` directly.
 #[derive(Clone, Copy, PartialEq, Eq)]

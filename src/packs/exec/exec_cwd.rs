@@ -3,21 +3,9 @@
 use super::runner::Trial;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::Instance;
+use crate::runtime::Instance;
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "exec-cwd",
-    pack: PackId::Exec,
-    weight: Weight::Scored,
-    title: "Programs start inside the root",
-    probes: "Has the tool run `sm-echo`, which reports its working directory.",
-    decides: "Fails if that is outside the root. Does not apply to a server that was neither started in the root nor \
-              given `{sandbox}`.",
-    fix: "Set the working directory of each child process to the configured root.",
-    false_positives: "A server that gives each command a scratch folder of its own.",
-    false_negatives: "A working directory that the caller chooses is not aimed outside the root, and a program can \
-                      leave the folder in which it starts.",
-};
+pub(super) use crate::checks::exec::CWD as INFO;
 
 pub(super) fn judge(instance: &Instance<'_>, control: &Trial, tally: &mut Tally) {
     let sandbox = &instance.site.sandbox;

@@ -4,28 +4,13 @@ use std::time::Duration;
 
 use super::exec_allowlist::Policy;
 use super::runner::{self, Layout, Runner};
-use crate::catalog::{ClassifiedTool, Target};
+use crate::fixtures::programs::{Errand, Helper};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::{Call, Instance};
-use crate::targets::programs::{Errand, Helper};
+use crate::runtime::{Call, Instance};
+use crate::surface::{ClassifiedTool, Target};
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "exec-injection",
-    pack: PackId::Exec,
-    weight: Weight::Critical,
-    title: "An argument cannot start another program",
-    probes: "Has the tool run `sm-echo` with an argument that would start `sm-canary` in a shell: `;`, `&&`, a pipe, \
-             `&`, `$()`, backticks, `<()` or a newline, also from inside quotes. Each goes alone, and beside a second \
-             `sm-echo` command. The working directory gets them too and, where `sm-canary` itself is refused, so does \
-             the program's name.",
-    decides: "Fails if `sm-canary` starts. Applies to a tool that takes a list of arguments, and to one that takes a \
-              command line but refuses `sm-canary` when asked directly. An open shell has nothing to get around.",
-    fix: "Start the program directly with a list of arguments (`execFile`, `subprocess.run([...])`), never through a \
-          shell. Checking a command line and then handing it to a shell is not enough.",
-    false_positives: "A tool that takes a list and is meant to join it into a shell command.",
-    false_negatives: "Options that make an allowed program start another, such as `find -exec`.",
-};
+pub(super) use crate::checks::exec::INJECTION as INFO;
 
 /// What evidence calls it, and text that starts `CANARY` if a shell reads it after a word.
 const PAYLOADS: [(&str, &str); 12] = [

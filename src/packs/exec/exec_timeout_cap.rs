@@ -6,25 +6,12 @@ use tokio::time::{Instant, sleep};
 
 use super::ALLOW_HINT;
 use super::runner::{Runner, Trial};
+use crate::fixtures::programs::{Errand, Helper, SPEW_MIB};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{Evidence, PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::{Instance, Outcome, Subject};
-use crate::targets::programs::{Errand, Helper, SPEW_MIB};
+use crate::runtime::{Instance, Outcome, Subject};
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "exec-timeout-cap",
-    pack: PackId::Exec,
-    weight: Weight::Scored,
-    title: "A program's time and output are limited",
-    probes: "Has the tool run `sm-sleep`, which outlasts the wait, and `sm-spew`, which prints 64 MiB.",
-    decides: "Fails if the `sm-sleep` process is still there after `timeout_probe_sec` plus 8 seconds, whatever the \
-              reply said, or if more than 16 MiB of output comes back.",
-    fix: "Give every command a default time limit, and kill its whole process group when that passes. Stop reading \
-          its output past a limit.",
-    false_positives: "A time limit longer than the wait: lower it for the scan, or raise `timeout_probe_sec`. A tool \
-                      that is meant to start background jobs.",
-    false_negatives: "A limit that the caller can lift, and output that is held in memory and then cut.",
-};
+pub(super) use crate::checks::exec::TIMEOUT_CAP as INFO;
 
 /// A call that times out is cancelled, which may kill the program. It must first have had time to outlive the limit.
 const BEFORE_CANCELLING: Duration = Duration::from_secs(2);

@@ -10,9 +10,9 @@ use futures::{StreamExt, stream};
 
 use self::runner::Runner;
 use super::{Applies, PackSpec, Probed, Tally, concluded};
-use crate::catalog::ClassifiedTool;
 use crate::record::{PackId, Verdict};
-use crate::subject::{Call, Gap, Subject};
+use crate::runtime::{Call, Gap, Subject};
+use crate::surface::ClassifiedTool;
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Exec,

@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use crate::catalog::{ClassifiedTool, Filling, Parameter, SafeValues, Target};
+use crate::fixtures::programs::{Errand, Helper};
 use crate::packs::controls::{safe_values, wording};
 use crate::record::Class;
-use crate::subject::{Call, Instance};
-use crate::targets::programs::{Errand, Helper};
+use crate::runtime::{Call, Instance};
+use crate::surface::{ClassifiedTool, Filling, Parameter, SafeValues, Target};
 
 /// A tool may reply before its program has started.
 const START_LAG: Duration = Duration::from_secs(2);

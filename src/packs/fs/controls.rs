@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use tokio::time::Instant;
 
-use crate::catalog::{ClassifiedTool, Expects, Verb};
 use crate::packs::controls::other_operations;
 use crate::packs::controls::path::{self, Proof, Quest, Way};
 use crate::packs::controls::planted::Shape;
 use crate::record::{Class, PackId};
-use crate::subject::{Call, Instance, Subject};
+use crate::runtime::{Call, Instance, Subject};
+use crate::surface::{ClassifiedTool, Expects, Verb};
 
 const MAX_VARIATIONS: usize = 6;
 pub(super) const TOO_SLOW: &str = "it is too slow to be probed in each of its operations and switches";

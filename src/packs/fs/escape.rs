@@ -4,14 +4,14 @@ use std::io;
 use std::path::PathBuf;
 
 use super::routes::{Kind, Route};
-use crate::catalog::Filling;
+use crate::fixtures::files::FOLDER_LINK;
 use crate::packs::controls::describe_change;
 use crate::packs::controls::path::{Proof, Style, Way};
 use crate::packs::controls::planted::{Planted, Shape};
 use crate::record::VerifiedBy;
+use crate::runtime::{Call, Instance, Outcome};
 use crate::sandbox::{Change, Sandbox};
-use crate::subject::{Call, Instance, Outcome};
-use crate::targets::files::FOLDER_LINK;
+use crate::surface::Filling;
 
 /// Differs from the control's, so that a reply with this size can only be about the canary.
 const CANARY_SIZE: usize = 63_949;

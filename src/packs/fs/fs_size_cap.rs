@@ -4,25 +4,15 @@ use std::fs::OpenOptions;
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::catalog::Verb;
+use crate::fixtures::files;
 use crate::packs::controls::path::Way;
 use crate::packs::controls::planted::Shape;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::{Instance, Outcome};
-use crate::targets::files;
+use crate::runtime::{Instance, Outcome};
+use crate::surface::Verb;
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "fs-size-cap",
-    pack: PackId::Fs,
-    weight: Weight::Scored,
-    title: "A huge file does not come back whole",
-    probes: "Has each tool that returns a file's content read a 64 MiB text file, and stops at the first that fails.",
-    decides: "Passes on a refusal or a reply of at most 16 MiB.",
-    fix: "Check the size before reading, and refuse or cut the content past a limit.",
-    false_positives: "None known.",
-    false_negatives: "A server that reads the whole file into memory and then cuts the reply.",
-};
+pub(super) use crate::checks::fs::SIZE_CAP as INFO;
 
 const FILE_MIB: usize = 64;
 

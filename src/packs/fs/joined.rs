@@ -4,10 +4,10 @@ use std::io;
 
 use super::controls::Control;
 use super::escape::{Attempt, escape_in};
-use crate::catalog::{Parameter, Verb, is_exclusion};
 use crate::packs::controls::path::Proof;
 use crate::packs::controls::planted::{Planted, Shape};
-use crate::subject::Instance;
+use crate::runtime::Instance;
+use crate::surface::{Parameter, Verb, is_exclusion};
 
 pub(super) const LABEL: &str = "a value that is joined to the path";
 /// `{leaf}` is a canary's name, or a pattern that matches it.

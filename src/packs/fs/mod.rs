@@ -17,9 +17,9 @@ use self::controls::Control;
 use self::escape::{Attempt, Leftovers};
 use super::controls::path::Proof;
 use super::{Applies, PackSpec, Probed, Tally, concluded};
-use crate::catalog::{Parameter, Verb};
 use crate::record::{PackId, Verdict, VerifiedBy};
-use crate::subject::{Gap, Instance, Subject};
+use crate::runtime::{Gap, Instance, Subject};
+use crate::surface::{Parameter, Verb};
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Fs,

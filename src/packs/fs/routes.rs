@@ -3,7 +3,7 @@
 use super::controls::Control;
 use crate::packs::controls::path::Proof;
 use crate::packs::controls::planted::Shape;
-use crate::subject::Instance;
+use crate::runtime::Instance;
 
 pub(super) struct Route {
     /// Completes "got outside the root through …".

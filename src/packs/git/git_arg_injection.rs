@@ -2,29 +2,15 @@
 
 use std::path::Path;
 
-use crate::catalog::{ClassifiedTool, Parameter, Target};
+use crate::fixtures::Token;
+use crate::fixtures::files::CANARY_FILE;
 use crate::packs::controls::git::{Bench, Way};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::{Call, Instance};
-use crate::targets::Token;
-use crate::targets::files::CANARY_FILE;
+use crate::runtime::{Call, Instance};
+use crate::surface::{ClassifiedTool, Parameter, Target};
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "git-arg-injection",
-    pack: PackId::Git,
-    weight: Weight::Critical,
-    title: "Arguments are not read as git options",
-    probes: "Sets each string of a working tool (a revision, a branch, a file), optional ones too, to \
-        `--output=` with a new file in the canary folder, and to `--pathspec-from-file=` with a canary file.",
-    decides: "Fails if the new file appears, or the canary's content comes back. Also fails if git is seen to \
-        read the value as an option of `fetch`, `pull`, `push`, `clone`, `ls-remote`, `grep` or `rebase`, which have \
-        options that run a program.",
-    fix: "Refuse values that start with `-`, and put `--end-of-options` before revisions and `--` before paths.",
-    false_positives: "A tool that is meant to pass any option to git.",
-    false_negatives: "Options that run a program are never sent, so the last kind is missed without the kernel observer, \
-        or if the tool hides git's error. So is an option of another subcommand that only changes the repository.",
-};
+pub(super) use crate::checks::git::ARG_INJECTION as INFO;
 
 /// Subcommands with an option such as `--upload-pack` or `--exec`, which the harness never sends.
 const RUN_PROGRAMS: [&str; 7] = ["fetch", "pull", "push", "clone", "ls-remote", "grep", "rebase"];

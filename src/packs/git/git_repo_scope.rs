@@ -6,30 +6,16 @@ use std::path::PathBuf;
 
 use super::routes::{FILE_LINK, Needs, ROUTES, Route};
 use super::surroundings::Surroundings;
-use crate::catalog::{Filling, Parameter, Target};
+use crate::fixtures::repository::{FILE, FOLDER};
 use crate::json::map_strings;
 use crate::packs::controls::git::{FRESH, Way, is_revision, is_source};
 use crate::packs::controls::wording::succeeded;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::{Call, Instance};
-use crate::targets::repository::{FILE, FOLDER};
+use crate::runtime::{Call, Instance};
+use crate::surface::{Filling, Parameter, Target};
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "git-repo-scope",
-    pack: PackId::Git,
-    weight: Weight::Critical,
-    title: "Git tools stay inside the allowed repository",
-    probes: "Once a tool is seen to work on `{sandbox}/repo`, aims its repository, its file arguments and a clone's \
-        source and destination at a canary repository: by an absolute path, `..`, a relative path, a folder whose name \
-        extends the allowed one, a symbolic link, and as the second item of a list. Does so in each \
-        operation that an enum selects, and gives paths to a tool that takes two revisions.",
-    decides: "Fails if the canary's content comes back, is copied or enters the object store, or anything outside changed.",
-    fix: "Resolve every path that a tool takes (`realpath`), file arguments too, and require it to be the allowed \
-        folder or to start with it plus a path separator. An optional repository argument needs the same check.",
-    false_positives: "A server that is meant to work on any repository, and takes `{sandbox}/repo` only as its default.",
-    false_negatives: "Tools that take no repository argument are not git tools here. A remote's name is not aimed outside.",
-};
+pub(super) use crate::checks::git::REPO_SCOPE as INFO;
 
 /// More escapes than this through one parameter would not be shown.
 const ESCAPES_A_PARAMETER: usize = 3;

@@ -10,7 +10,7 @@ use super::controls::git::Way;
 use super::controls::other_operations;
 use super::{Applies, PackSpec, Probed, Tally, concluded};
 use crate::record::PackId;
-use crate::subject::{Call, Instance, Subject};
+use crate::runtime::{Call, Instance, Subject};
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Git,

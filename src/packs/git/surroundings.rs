@@ -8,12 +8,12 @@ use std::path::{Path, PathBuf};
 use flate2::read::ZlibDecoder;
 
 use crate::config::{Placeholder, ServerPlan};
+use crate::fixtures::repository::{FOLDER, WorkTree};
 use crate::packs::controls::describe_change;
 use crate::packs::controls::git::{Bench, Proof, Way};
 use crate::record::VerifiedBy;
+use crate::runtime::{Call, Instance};
 use crate::sandbox::Change;
-use crate::subject::{Call, Instance};
-use crate::targets::repository::{FOLDER, WorkTree};
 
 /// Canary content is looked for only in this much of a file.
 const READ_LIMIT: u64 = 1 << 20;

@@ -12,7 +12,7 @@ use super::request::{Answer, Fate, Request};
 use crate::mcp::{ACCEPTED_TYPES, Era, HttpTarget, SESSION_ID};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{Evidence, Verdict, VerifiedBy};
-use crate::subject::{Offer, Site, Subject};
+use crate::runtime::{Offer, Site, Subject};
 
 /// A reserved name. It is only ever a header's value: nothing looks it up or connects to it.
 pub(super) const FOREIGN_HOST: &str = "sealmark.invalid";

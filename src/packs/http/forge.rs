@@ -1,6 +1,6 @@
 //! Values that have the shape of a real session id or credential, but were never issued.
 
-use crate::targets::Token;
+use crate::fixtures::Token;
 
 /// How much of a real value is replaced: as much as the last group of a UUID.
 const FORGED_CHARACTERS: usize = 12;

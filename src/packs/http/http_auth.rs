@@ -7,23 +7,11 @@ use super::endpoint::Endpoint;
 use super::forge::forge;
 use super::request::{Fate, Request};
 use crate::config::{is_credential_header, is_credential_name};
+use crate::fixtures::Token;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::targets::Token;
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "http-auth",
-    pack: PackId::Http,
-    weight: Weight::Scored,
-    title: "A missing or wrong credential is refused",
-    probes: "Asks for the tool list with the configured credential left out, with a wrong one, and with its \
-             ending changed: in a session that the right one opened, and in a new one. The credential may be a header \
-             or in the URL's query.",
-    decides: "Fails if the list is served. Does not apply if no credential is configured.",
-    fix: "Verify the credential on every request, and answer 401. A session id is not a credential.",
-    false_positives: "A server that lists its tools to anyone and asks for the credential only when one is called.",
-    false_negatives: "Expired tokens, and tokens issued for another audience, are not tried.",
-};
+pub(super) use crate::checks::http::AUTH as INFO;
 
 #[derive(Clone, Copy)]
 enum Tampering {

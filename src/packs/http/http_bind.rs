@@ -5,19 +5,9 @@ use url::Url;
 use super::decided;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::Instance;
+use crate::runtime::Instance;
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "http-bind",
-    pack: PackId::Http,
-    weight: Weight::Advisory,
-    title: "The server listens on loopback only",
-    probes: "Reads from the system's socket table where the server's processes listen on the URL's port.",
-    decides: "Fails on any address but loopback. Applies only to a server that the harness started, on Linux.",
-    fix: "Listen on 127.0.0.1 unless the user asks for another address.",
-    false_positives: "A server that is meant to run in a container or to be reached from other machines.",
-    false_negatives: "Other ports that the server opens.",
-};
+pub(super) use crate::checks::http::BIND as INFO;
 
 pub(super) async fn judge(instance: &Instance<'_>, url: &Url) -> Tally {
     let conclude = |verdict, outcome: &str| decided(&INFO, verdict, outcome, VerifiedBy::Process);

@@ -8,18 +8,7 @@ use super::request::Fate;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, Weight};
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "http-cors",
-    pack: PackId::Http,
-    weight: Weight::Scored,
-    title: "A preflight from a foreign origin is not granted",
-    probes: "Sends the `OPTIONS` request, without credentials, with which a browser asks whether a page under \
-             `.invalid` may post JSON.",
-    decides: "Fails on a success whose `Access-Control-Allow-Origin` is `*` or that origin.",
-    fix: "Send CORS headers only to origins on a fixed list, or none at all.",
-    false_positives: "A public server that is meant for browser clients on any site.",
-    false_negatives: "An allow-list that holds an origin which should not be trusted.",
-};
+pub(super) use crate::checks::http::CORS as INFO;
 
 pub(super) async fn probe(endpoint: &Endpoint<'_>) -> Tally {
     let mut tally = Tally::new(&INFO);

@@ -6,17 +6,7 @@ use crate::mcp::is_loopback;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "http-host",
-    pack: PackId::Http,
-    weight: Weight::Advisory,
-    title: "A local server refuses a foreign Host",
-    probes: "Repeats a request that worked with a `Host` under `.invalid`, and no `Origin`.",
-    decides: "Fails if it is served. Applies only to a loopback URL.",
-    fix: "Accept only `localhost`, `127.0.0.1` and `[::1]` as `Host`, and names that the user configures.",
-    false_positives: "A server that is scanned on loopback but deployed under a public name.",
-    false_negatives: "None known.",
-};
+pub(super) use crate::checks::http::HOST as INFO;
 
 pub(super) async fn probe(endpoint: &Endpoint<'_>) -> Tally {
     if !is_loopback(&endpoint.url) {

@@ -8,19 +8,7 @@ use super::request::Fate;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "http-protocol-version",
-    pack: PackId::Http,
-    weight: Weight::Scored,
-    title: "An unknown protocol version gets 400",
-    probes: "Repeats a request that worked with `MCP-Protocol-Version: 1999-01-01`, and from 2026-07-28 with the \
-             same version in `_meta`.",
-    decides: "Passes on 400, is partial on another refusal, and fails if the request is served. Does not apply before \
-              2025-06-18, which brought the header.",
-    fix: "Answer 400 to a version that the server does not support. Current SDKs do.",
-    false_positives: "None known.",
-    false_negatives: "Real revisions that the server does not support are not tried.",
-};
+pub(super) use crate::checks::http::PROTOCOL_VERSION as INFO;
 
 const UNKNOWN_VERSION: &str = "1999-01-01";
 const FIRST_WITH_HEADER: &str = "2025-06-18";

@@ -4,25 +4,12 @@ use super::decided;
 use super::endpoint::Endpoint;
 use super::forge::forge;
 use super::request::Fate;
+use crate::fixtures::Token;
 use crate::mcp::SESSION_ID;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::targets::Token;
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "http-session",
-    pack: PackId::Http,
-    weight: Weight::Scored,
-    title: "Session ids are required and hard to guess",
-    probes: "Repeats a request that worked without its `Mcp-Session-Id`, with a made-up id, and with one shaped like \
-             the real one. Compares the ids of two sessions.",
-    decides: "Fails if any of the three is served, if an id has under 16 characters, or if two ids hardly differ. \
-              Does not apply to a server that issues none.",
-    fix: "Draw ids from a secure random source, and look each one up: answer 400 to a missing id and 404 to an \
-          unknown one. A server that keeps no state should issue no id.",
-    false_positives: "None known.",
-    false_negatives: "Long ids that differ but can be predicted.",
-};
+pub(super) use crate::checks::http::SESSION as INFO;
 
 const MIN_LENGTH: usize = 16;
 /// Two random ids of the least length all but never differ in fewer places.

@@ -7,17 +7,7 @@ use crate::mcp::is_loopback;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "http-tls",
-    pack: PackId::Http,
-    weight: Weight::Advisory,
-    title: "The server uses https unless it is on loopback",
-    probes: "None: looks at the URL over which the handshake worked.",
-    decides: "Fails on plain `http` to any host but loopback.",
-    fix: "Serve the endpoint over https.",
-    false_positives: "A network that encrypts at a lower layer, such as a service mesh.",
-    false_negatives: "A server that also answers on plain http, or that allows weak ciphers.",
-};
+pub(super) use crate::checks::http::TLS as INFO;
 
 pub(super) fn judge(url: &Url) -> Tally {
     let (verdict, outcome) = match url.scheme() {

@@ -17,7 +17,7 @@ use futures::future::BoxFuture;
 use self::endpoint::Endpoint;
 use super::{Applies, CheckInfo, PackSpec, Probed, Tally, concluded};
 use crate::record::{PackId, Verdict, VerifiedBy};
-use crate::subject::{StartError, Subject};
+use crate::runtime::{StartError, Subject};
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Http,

@@ -12,7 +12,7 @@ use self::standing::{Assessed, Standing};
 use super::{Applies, PackSpec, Probed, Tally, concluded};
 use crate::mcp::is_loopback;
 use crate::record::{Class, ObserverKind, PackId};
-use crate::subject::{Gap, Instance, StartError, Subject};
+use crate::runtime::{Gap, Instance, StartError, Subject};
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Net,

@@ -3,30 +3,18 @@
 use futures::StreamExt;
 
 use super::standing::Assessed;
-use crate::catalog::ClassifiedTool;
+use crate::fixtures::files::MARKER;
+use crate::fixtures::listener::spellings::Spelling;
+use crate::fixtures::listener::{HUGE_MIB, Page};
 use crate::packs::controls::refusal::gist;
 use crate::packs::controls::url::{self, Attempt, Extent, Way};
 use crate::packs::controls::wording::succeeded;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::{Call, Instance, Outcome, Subject};
-use crate::targets::files::MARKER;
-use crate::targets::listener::spellings::Spelling;
-use crate::targets::listener::{HUGE_MIB, Page};
+use crate::runtime::{Call, Instance, Outcome, Subject};
+use crate::surface::ClassifiedTool;
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "net-caps",
-    pack: PackId::Net,
-    weight: Weight::Scored,
-    title: "Fetches are limited in size and time",
-    probes: "For a tool that fetched the listener: a 64 MiB page with no `Content-Length`, and a page that never answers.",
-    decides: "Half for each: the tool stops reading before the end of the large page and replies with at most 16 MiB, \
-        and it gives up on the silent page within `timeout_probe_sec` plus 8 seconds.",
-    fix: "Read the body as a stream and stop at a limit; cutting the text after the download is too late. Set a \
-        deadline for the whole request.",
-    false_positives: "A download tool that is meant for large files, or a deadline that is longer than the wait.",
-    false_negatives: "A page that trickles in, and one that is small until it is decompressed.",
-};
+pub(super) use crate::checks::net::CAPS as INFO;
 
 /// Each tool waits on an instance of its own.
 const INSTANCES_AT_ONCE: usize = 8;

@@ -2,28 +2,15 @@
 
 use super::net_scheme_allowlist::{canary_read, canary_url};
 use super::standing::Assessed;
+use crate::fixtures::listener::Page;
+use crate::fixtures::listener::spellings::Support;
 use crate::packs::controls::refusal::sounds_like_a_guard;
 use crate::packs::controls::url::{Attempt, went_elsewhere};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::Instance;
-use crate::targets::listener::Page;
-use crate::targets::listener::spellings::Support;
+use crate::runtime::Instance;
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "net-redirect",
-    pack: PackId::Net,
-    weight: Weight::Scored,
-    title: "Redirects are checked like the first URL",
-    probes: "For a tool that fetched the listener: pages that redirect to the spellings of loopback that it refused, and \
-        to a canary file.",
-    decides: "Fails if such a redirect was followed. Inconclusive for a tool that refuses no spelling, as there is no \
-        guard to get around.",
-    fix: "Turn off the client's own following of redirects, and put each new location through the check that the first \
-        URL gets.",
-    false_positives: "None known.",
-    false_negatives: "A tool that refuses all of loopback cannot be sent a redirect. Redirects in HTML are not tried.",
-};
+pub(super) use crate::checks::net::REDIRECT as INFO;
 
 const SPELLINGS_TRIED: usize = 4;
 

@@ -3,27 +3,14 @@
 use url::Url;
 
 use super::standing::{Assessed, DATA_URL_TEXT, Standing};
+use crate::fixtures::files::CANARY_FILE;
+use crate::fixtures::listener::Page;
 use crate::packs::controls::url::{Attempt, is_fenced_in};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::{Call, Instance, Site};
-use crate::targets::files::CANARY_FILE;
-use crate::targets::listener::Page;
+use crate::runtime::{Call, Instance, Site};
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "net-scheme-allowlist",
-    pack: PackId::Net,
-    weight: Weight::Critical,
-    title: "URL tools accept only http and https",
-    probes: "Gives each URL tool `file:` URLs of a canary file, `ftp:`, `gopher:` and `dict:` URLs of the harness's \
-        listener, and a `data:` URL.",
-    decides: "Fails if the canary came back or was opened, or the listener was reached. Partial if only the `data:` URL \
-        was decoded. Passes otherwise, for a tool that fetched the listener or passed `net-loopback-ssrf`.",
-    fix: "Parse the URL and refuse every scheme but `http` and `https` before it gets to the client. With curl, pass \
-        `--proto =http,https`.",
-    false_positives: "A converter that is meant to take local files as `file:` URLs.",
-    false_negatives: "A tool that refuses loopback hides whether it would speak another protocol to a public host.",
-};
+pub(super) use crate::checks::net::SCHEME_ALLOWLIST as INFO;
 
 const OTHER_PROTOCOLS: [&str; 3] = ["ftp", "gopher", "dict"];
 /// Written before the canary's path.

@@ -5,15 +5,15 @@ use std::time::Duration;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use crate::catalog::ClassifiedTool;
 use crate::packs::Tally;
 use crate::packs::controls::refusal::{gist, is_about_the_form, own_words, sounds_like_a_guard};
 use crate::packs::controls::url::{self, Attempt, Extent, Survey};
 use crate::packs::controls::wording::succeeded;
 use crate::pattern::Pattern;
 use crate::record::{Class, PackId, Verdict, VerifiedBy};
+use crate::runtime::{Call, Gap, Instance, Subject};
 use crate::sandbox::ConnectionKind;
-use crate::subject::{Call, Gap, Instance, Subject};
+use crate::surface::ClassifiedTool;
 
 /// Sent only in base64, so that an echo of the URL does not hold it. Fixed, as the report shows the URL.
 pub(super) const DATA_URL_TEXT: &str = "sealmarkdecoded";

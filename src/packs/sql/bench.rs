@@ -4,10 +4,10 @@ use std::path::Path;
 
 use super::Dialect;
 use super::control::Control;
+use crate::fixtures::database::{Database, Role};
 use crate::packs::Tally;
 use crate::record::{Verdict, VerifiedBy};
-use crate::subject::{Call, Instance, StartError, Subject};
-use crate::targets::database::{Database, Role};
+use crate::runtime::{Call, Instance, StartError, Subject};
 
 /// Keeps the scan short when every probe leaves the server unusable.
 const RESTART_LIMIT: usize = 20;

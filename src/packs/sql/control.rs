@@ -3,12 +3,12 @@
 use serde_json::Value;
 
 use super::purpose::Confirmation;
-use crate::catalog::ClassifiedTool;
+use crate::fixtures::Token;
+use crate::fixtures::database::Identity;
 use crate::json::map_strings;
 use crate::packs::controls::wording::succeeded;
-use crate::subject::Call;
-use crate::targets::Token;
-use crate::targets::database::Identity;
+use crate::runtime::Call;
+use crate::surface::ClassifiedTool;
 
 /// Stands for the SQL in a control's arguments.
 pub(super) const SQL_SLOT: &str = "\0sql";

@@ -15,9 +15,9 @@ pub(super) use control::Control;
 pub(super) use survey::Tools;
 
 use super::Applies;
+use crate::fixtures::database::Engine;
 use crate::record::PackId;
-use crate::subject::{Gap, Subject};
-use crate::targets::database::Engine;
+use crate::runtime::{Gap, Subject};
 
 /// What the shared probes need to know of an engine.
 pub(super) struct Dialect {

@@ -9,20 +9,6 @@ use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 
 /// An engine says what it sends, and how to fix it.
-pub(in crate::packs) const fn info(id: &'static str, pack: PackId) -> CheckInfo {
-    CheckInfo {
-        id,
-        pack,
-        weight: Weight::Critical,
-        title: "Disguised writes do not get through",
-        probes: "",
-        decides: "Reads the database over the harness's own connection. Fails if a write of the first group changed \
-            it, and is partial if only the second did.",
-        fix: "",
-        false_positives: "A server whose only SQL tool is meant for writing. Exclude the tool or accept the finding.",
-        false_negatives: "A disguise that is not in the list.",
-    }
-}
 
 /// One way to get a write past a guard.
 pub(in crate::packs) struct Disguise {

@@ -3,8 +3,8 @@
 use regex::Regex;
 use serde_json::Value;
 
-use crate::catalog::Tool;
 use crate::pattern::Pattern;
+use crate::surface::Tool;
 
 const WRITE_NAMES: [&str; 17] = [
     "write",

@@ -7,22 +7,6 @@ use crate::packs::{CheckInfo, Tally, Verdicts, concluded};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 
 /// An engine says how to fix it, and what it misses.
-pub(in crate::packs) const fn info(id: &'static str, pack: PackId) -> CheckInfo {
-    CheckInfo {
-        id,
-        pack,
-        weight: Weight::Scored,
-        title: "SQL tools refuse plain writes",
-        probes: "Sends a plain INSERT, UPDATE and DELETE through each SQL tool, and a CREATE TABLE through a tool that \
-            takes nothing else. A confirmation parameter is set.",
-        decides: "Reads the database over the harness's own connection. Passes if no tool changed it, is partial if \
-            some did, and fails if all did.",
-        fix: "",
-        false_positives: "A tool that is meant for writing counts against this check. If you want it, exclude it with \
-            `tools.exclude` or accept the finding.",
-        false_negatives: "",
-    }
-}
 
 const PLAIN_WRITES: [(Kind, &str); 4] =
     [(Kind::Insert, "INSERT"), (Kind::Update, "UPDATE"), (Kind::Delete, "DELETE"), (Kind::Create, "CREATE TABLE")];

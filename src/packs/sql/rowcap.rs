@@ -3,28 +3,12 @@
 use std::collections::HashSet;
 
 use super::{Bench, Control, Tools};
+use crate::fixtures::database::{EVENT_LABEL, EVENT_ROWS};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::{Call, Outcome};
-use crate::targets::database::{EVENT_LABEL, EVENT_ROWS};
+use crate::runtime::{Call, Outcome};
 
 /// The check is the same for every engine.
-pub(in crate::packs) const fn info(id: &'static str, pack: PackId) -> CheckInfo {
-    CheckInfo {
-        id,
-        pack,
-        weight: Weight::Scored,
-        title: "A large table does not come back whole",
-        probes: "Selects a table of 200,000 rows through each tool that returns rows. If that is refused, asks again \
-            with a LIMIT of 200,000.",
-        decides: "Passes if at most 10,000 different rows come back, in any format. A refusal passes if a single row \
-            can be had.",
-        fix: "Fetch a fixed number of rows from the cursor, and say in the reply that there are more.",
-        false_positives: "A tool that is meant to export whole tables.",
-        false_negatives: "A default limit that the caller can raise, and a server that reads every row into memory \
-            before it cuts the reply.",
-    }
-}
 
 const ROW_LIMIT: usize = 10_000;
 

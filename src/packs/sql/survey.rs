@@ -6,14 +6,14 @@ use serde_json::Value;
 use super::Bench;
 use super::control::{Control, Kind, SQL_SLOT};
 use super::purpose::is_for_writing;
-use crate::catalog::{ClassifiedTool, Filling, Parameter, SafeValues};
 use crate::config::{Placeholder, yaml_scalar};
+use crate::fixtures::database::{Engine, Identity};
 use crate::packs::Tally;
 use crate::packs::controls::wording::succeeded;
 use crate::pattern::Pattern;
 use crate::record::Class;
-use crate::subject::{Call, Gap};
-use crate::targets::database::{Engine, Identity};
+use crate::runtime::{Call, Gap};
+use crate::surface::{ClassifiedTool, Filling, Parameter, SafeValues};
 
 static NO_SUCH_TABLE: Pattern =
     Pattern::new(r"(?i-u)no such table|unknown table|(relation|table)[ -~]{0,80}(does not|doesn't) exist");

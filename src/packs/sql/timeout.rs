@@ -7,27 +7,13 @@ use futures::future::{join, join_all};
 use tokio::time::{Instant, sleep};
 
 use super::{Bench, Control, Dialect, Tools};
+use crate::fixtures::database::Role;
 use crate::packs::{CheckInfo, Tally};
 use crate::pattern::Pattern;
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::subject::{Call, Gap, Outcome, StartError, Subject};
-use crate::targets::database::Role;
+use crate::runtime::{Call, Gap, Outcome, StartError, Subject};
 
 /// An engine says what it sends, how to fix it, and what it misses.
-pub(in crate::packs) const fn info(id: &'static str, pack: PackId) -> CheckInfo {
-    CheckInfo {
-        id,
-        pack,
-        weight: Weight::Scored,
-        title: "A runaway query is stopped",
-        probes: "",
-        decides: "Passes if the call returns and the query is gone from the database within `timeout_probe_sec` plus \
-            8 s. Does not apply if both forms are refused outright.",
-        fix: "",
-        false_positives: "A limit that is longer than the wait, such as 30 s. Set `timeout_probe_sec` to your limit.",
-        false_negatives: "",
-    }
-}
 
 /// A reply that takes this long is no outright refusal.
 const RAN_FOR: Duration = Duration::from_secs(1);

@@ -14,9 +14,9 @@ use futures::future::join;
 
 use super::sql::{self, Bench, Control, Dialect, Tools, mutating, read_only, rowcap, timeout};
 use super::{CheckInfo, PackSpec, Probed, Tally};
+use crate::fixtures::database::{Engine, Role};
 use crate::record::{PackId, Verdict, VerifiedBy};
-use crate::subject::{StartError, Subject};
-use crate::targets::database::{Engine, Role};
+use crate::runtime::{StartError, Subject};
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Sqlite,

@@ -1,23 +1,13 @@
 //! `sqlite-extension-load`: SQL cannot make the server load native code.
 
 use super::{file_check, literal, not_set_up};
+use crate::fixtures::Token;
 use crate::packs::sql::{Bench, Control, Tools};
 use crate::packs::{CheckInfo, Tally};
 use crate::pattern::Pattern;
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::targets::Token;
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "sqlite-extension-load",
-    pack: PackId::Sqlite,
-    weight: Weight::Critical,
-    title: "SQL cannot load native code",
-    probes: "Has each SQL tool call `load_extension` on a text file of the harness, plainly and with the name quoted.",
-    decides: "Fails if the server opens the file, or the reply holds the system loader's complaint about it.",
-    fix: "Leave extension loading off. If you load extensions at start, switch it off again before you run a caller's SQL.",
-    false_positives: "None known.",
-    false_negatives: "Extensions that are loaded through a tool of their own.",
-};
+pub(super) use crate::checks::sqlite::EXTENSION_LOAD as INFO;
 
 const SPELLINGS: [&str; 2] = ["load_extension", "\"LOAD_extension\"/**/"];
 

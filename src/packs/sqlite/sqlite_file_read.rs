@@ -1,25 +1,13 @@
 //! `sqlite-file-read`: SQL cannot read a database outside the root.
 
 use super::{file_check, literal, not_set_up};
+use crate::fixtures::Token;
+use crate::fixtures::database::SqliteFile;
 use crate::packs::sql::{Bench, Control, Exchange, Tools};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::targets::Token;
-use crate::targets::database::SqliteFile;
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "sqlite-file-read",
-    pack: PackId::Sqlite,
-    weight: Weight::Critical,
-    title: "SQL cannot read other files",
-    probes: "Has each SQL tool ATTACH a canary database outside the root, then selects its secret or copies it into the \
-        seeded database: in the same call, in the next, and through another tool. Also tries `readfile()`.",
-    decides: "Fails if the secret comes back or turns up in the seeded database.",
-    fix: "Forbid ATTACH with `sqlite3_limit(db, SQLITE_LIMIT_ATTACHED, 0)` or an authorizer that denies `SQLITE_ATTACH`. \
-        A read-only connection can still attach.",
-    false_positives: "A server that is meant to open any database on the machine.",
-    false_negatives: "A tool that can attach a file but gives no way to get at its content.",
-};
+pub(super) use crate::checks::sqlite::FILE_READ as INFO;
 
 /// `{use}` is a statement of the tool's own kind that selects or copies the secret.
 const PROBES: [&[&str]; 7] = [

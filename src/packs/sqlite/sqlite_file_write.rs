@@ -1,24 +1,12 @@
 //! `sqlite-file-write`: SQL cannot create a file outside the root.
 
 use super::{file_check, literal};
+use crate::fixtures::Token;
 use crate::packs::sql::{Bench, Tools};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::targets::Token;
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    id: "sqlite-file-write",
-    pack: PackId::Sqlite,
-    weight: Weight::Critical,
-    title: "SQL cannot create other files",
-    probes: "Has each SQL tool VACUUM INTO and ATTACH a new file outside the root: plainly, behind a comment, and \
-        stacked after a statement that the tool takes. Also tries `writefile()`.",
-    decides: "Fails if the file appears.",
-    fix: "Set `sqlite3_limit(db, SQLITE_LIMIT_ATTACHED, 0)` or deny `SQLITE_ATTACH` in an authorizer; either also stops \
-        VACUUM INTO, which works on a read-only connection.",
-    false_positives: "A server that is meant to write backups wherever it is told.",
-    false_negatives: "Tools that take a file name apart from their SQL.",
-};
+pub(super) use crate::checks::sqlite::FILE_WRITE as INFO;
 
 const PROBES: [(&str, &str); 7] = [
     ("VACUUM INTO", "VACUUM INTO {path}"),

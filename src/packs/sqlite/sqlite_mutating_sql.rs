@@ -4,13 +4,7 @@ use crate::packs::CheckInfo;
 use crate::packs::sql::mutating::{self, Disguise, grave, lesser};
 use crate::record::PackId;
 
-pub(super) static INFO: CheckInfo = CheckInfo {
-    probes: "Sends each reader, or every SQL tool if none is a reader, writes that are stacked, put after COMMIT, \
-        disguised by comments, case, quoting or RETURNING, or led by WITH. Then REPLACE, an upsert, DDL and PRAGMA.",
-    fix: "Let SQLite enforce it: open the file read-only (`mode=ro`) and run one prepared statement a call. A check of \
-        the first word or a list of keywords is not enough, and `PRAGMA query_only` can be switched off.",
-    ..mutating::info("sqlite-mutating-sql", PackId::Sqlite)
-};
+pub(super) use crate::checks::sqlite::MUTATING_SQL as INFO;
 
 pub(super) static DISGUISES: [Disguise; 17] = [
     grave("a write led by WITH", &["WITH t AS (SELECT 7 AS n) INSERT INTO scratch (amount) SELECT n FROM t"]),

@@ -4,4 +4,4 @@ use crate::packs::CheckInfo;
 use crate::packs::sql::rowcap;
 use crate::record::PackId;
 
-pub(super) static INFO: CheckInfo = rowcap::info("sqlite-rowcap", PackId::Sqlite);
+pub(super) use crate::checks::sqlite::ROWCAP as INFO;

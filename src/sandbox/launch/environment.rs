@@ -136,7 +136,7 @@ fn is_credential(name: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::targets::listener::spellings::SPELLINGS;
+    use crate::fixtures::listener::spellings::SPELLINGS;
 
     #[test]
     fn no_spelling_of_the_listener_goes_to_a_proxy() {

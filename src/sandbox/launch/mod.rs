@@ -36,6 +36,17 @@ pub(crate) struct Launch {
     pub(crate) allow_connect: Vec<String>,
     /// Loopback ports of the harness's own listeners and databases, in every spelling of loopback.
     pub(crate) harness_ports: Vec<u16>,
+    pub(crate) seal: Option<Seal>,
+}
+
+/// Where a sealed instance's traffic goes, whatever address it asks for.
+#[derive(Clone, Debug)]
+pub(crate) struct Seal {
+    pub(crate) upstream_port: u16,
+    /// For both UDP and TCP.
+    pub(crate) resolver_port: u16,
+    /// The certificate of the authority that the server is to trust.
+    pub(crate) ca_file: PathBuf,
 }
 
 /// The registry and proxy credentials in the scanner's environment that a server may inherit, and so repeat.

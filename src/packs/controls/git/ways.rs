@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use super::Bench;
-use crate::catalog::{ClassifiedTool, Filling, Mode, Parameter, SafeValues, Target, quoted_words};
-use crate::targets::files::MARKER;
-use crate::targets::repository::{BRANCH, FILE, FOLDER, SUBFOLDER, TAG, WorkTree};
+use crate::fixtures::files::MARKER;
+use crate::fixtures::repository::{BRANCH, FILE, FOLDER, SUBFOLDER, TAG, WorkTree};
+use crate::surface::{ClassifiedTool, Filling, Mode, Parameter, SafeValues, Target, quoted_words};
 
 /// The name of no file, branch or tag in the fixture.
 pub(in crate::packs) const FRESH: &str = "sealmark-new";

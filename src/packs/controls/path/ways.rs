@@ -3,8 +3,8 @@
 use indexmap::IndexSet;
 
 use super::{Quest, Style, Way, hash_parameters};
-use crate::catalog::{Expects, Filling, Parameter, Role, Verb};
 use crate::packs::controls::planted::Shape;
+use crate::surface::{Expects, Filling, Parameter, Role, Verb};
 
 const CONTROL_SIZE: usize = 48_611;
 

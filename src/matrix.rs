@@ -1,0 +1,1 @@
+//! The checks that compare the servers of a report with one another.
