@@ -22,6 +22,8 @@ pub(crate) struct Effects {
     pub(crate) looked_for: Vec<PathBuf>,
     /// Programs that the server looked for on its `PATH` in vain. Sealed instances only.
     pub(crate) missing_programs: Vec<String>,
+    /// Unix sockets outside the sandbox that the seal kept it from. An abstract name starts with `@`.
+    pub(crate) refused_sockets: Vec<String>,
     /// Everything that confinement refused, including what is no effect: a name look-up, a read-write open.
     pub(crate) blocked: Vec<Blocked>,
     /// Whether it tried to ask a name server. Kernel observer only.
@@ -29,6 +31,9 @@ pub(crate) struct Effects {
     /// Why the lists may be incomplete: an unreadable path, an overflowed queue.
     pub(crate) gaps: Vec<String>,
 }
+
+/// The gap of every observation where Landlock confines and seccomp does not watch.
+pub(crate) const UNSEEN_WRITES: &str = "a write outside the sandbox would have been blocked unseen (no seccomp)";
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct FileEffect {

@@ -61,6 +61,11 @@ impl Layers {
     }
 }
 
+/// Refuses a name in `SEALMARK_DISABLE_LAYERS` that is no layer's.
+pub(crate) fn check_disabled_layers() -> Result<(), String> {
+    Layers::wanted().map(drop).map_err(|error| error.to_string())
+}
+
 pub(super) fn switched_off_tier() -> SandboxTier {
     let loss = "the sandbox is switched off, so only lasting changes in its folders are seen, and nothing is stopped";
     SandboxTier { confined: false, observer: ObserverKind::Snapshot, unwatched: vec![loss.to_owned()] }

@@ -13,10 +13,13 @@ mod launch;
 mod layers;
 mod link;
 mod process;
+mod proof;
 mod protocol;
 
 pub(crate) use effects::*;
 pub(crate) use folders::Sandbox;
 pub(crate) use keeper::run_if_keeper;
 pub(crate) use launch::*;
+pub(crate) use layers::check_disabled_layers;
 pub(crate) use process::*;
+pub(crate) use proof::prove_seal;

@@ -165,6 +165,11 @@ impl Process {
         effects
     }
 
+    /// What happened since the server's first instruction. Its own start is the first of the programs.
+    pub(crate) async fn since_start(&self) -> Effects {
+        self.since(&Mark(0)).await
+    }
+
     /// Everything that confinement refused since the start, for explaining a failed start.
     pub(crate) async fn blocked(&self) -> Vec<Blocked> {
         self.link.ask(Request::Blocked).await.unwrap_or_default()

@@ -54,12 +54,19 @@ pub(crate) fn inherited_secrets(workspace: &Path) -> Vec<String> {
     Environment::of_scanner().secrets(workspace)
 }
 
+/// Why a server with this command line cannot be sealed on any machine.
+pub(crate) fn seal_obstacle(command: &str, args: &[String]) -> Option<&'static str> {
+    starts_container(Path::new(command), args)
+        .then_some("the server runs in a container, which is out of the seal's reach; start its program directly")
+}
+
 impl Launch {
     pub(super) fn order(&self, sandbox: &Sandbox) -> anyhow::Result<Order> {
         self.order_from(&Environment::of_scanner(), sandbox)
     }
 
     fn order_from(&self, outer: &Environment, sandbox: &Sandbox) -> anyhow::Result<Order> {
+        ensure!(self.seal.is_none(), "this build cannot seal a server");
         let workspace = std::path::absolute(Path::new(".").join(&self.workspace))?;
         let in_project = launchers::runs_project(&self.command, &self.args, &workspace);
         let cwd = match &self.cwd {
