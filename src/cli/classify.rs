@@ -2,20 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::config_options::ConfigOptions;
 use super::scan_options::ScanOptions;
 use super::{console, doctor};
-use crate::config::ToolSettings;
+use crate::config::Flags;
 use crate::exit::{Exit, Failure};
-use crate::files;
 use crate::record::{Run, RunStatus};
 use crate::render;
 use crate::surface::{self, ClassifiedTool, Tool};
-
-/// Leaves room to indent the largest listing that a scan reads.
-const CATALOG_MIB: u64 = 128;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -33,8 +29,8 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) async fn run(self) -> Result<Exit, Failure> {
-        let runs = match &self.catalog {
-            Some(file) => vec![self.saved_run(file)?],
+        let runs: Vec<_> = match &self.catalog {
+            Some(file) => self.saved_run(file)?.into_iter().collect(),
             None => self.scan.survey(self.config.load()?).await?.into_iter().map(|survey| survey.run).collect(),
         };
         console::output(&if self.json { as_json(&runs) } else { as_text(&runs) });
@@ -45,36 +41,22 @@ impl Args {
         Ok(doctor::exit(&runs))
     }
 
-    fn saved_run(&self, file: &Path) -> Result<Run, Failure> {
-        let tools = read_tools(file)?;
-        let tools = if self.config.names_a_server() {
-            let plan = self.config.load()?;
-            let [server] = plan.servers.as_slice() else {
-                return Err(Failure::Usage("a catalog is one server's; choose it with --server NAME".to_owned()));
-            };
-            surface::classify(tools, &server.tools, &server.sql_tools)
-        } else {
-            surface::classify(tools, &ToolSettings::default(), &[])
-        };
-        let tools = tools.map_err(Failure::Usage)?;
+    /// Nothing for a shard that has no server.
+    fn saved_run(&self, file: &Path) -> Result<Option<Run>, Failure> {
+        let plan = self.config.load_with(Flags { catalog: Some(file.to_owned()), ..Flags::default() })?;
+        let Some(server) = plan.servers.into_iter().next() else { return Ok(None) };
+        let readable = server.saved_listing.into_iter().flatten().zip(1..).filter_map(|(entry, number): (_, usize)| {
+            let skip =
+                |reason: &String| console::warning(&format!("{}: skipped tool {number}: {reason}", file.display()));
+            Tool::read(entry).inspect_err(skip).ok()
+        });
+        let tools = surface::classify(readable.collect(), &server.tools, &server.sql_tools).map_err(Failure::Usage)?;
         let mut not_covered: Vec<_> = tools.iter().filter_map(ClassifiedTool::not_covered).collect();
         not_covered.sort_by_key(|entry| std::cmp::Reverse(entry.risk));
         let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Run { name, classification: tools.iter().map(ClassifiedTool::row).collect(), not_covered, ..Run::default() })
+        let classification = tools.iter().map(ClassifiedTool::row).collect();
+        Ok(Some(Run { name, classification, not_covered, ..Run::default() }))
     }
-}
-
-fn read_tools(file: &Path) -> Result<Vec<Tool>, Failure> {
-    let unusable = |problem: String| Failure::Usage(format!("{}: {problem}", file.display()));
-    let listing: Value = serde_json::from_str(&files::read_text(file, CATALOG_MIB)?)
-        .map_err(|error| unusable(format!("not JSON: {error}")))?;
-    let entries = Tool::entries(&listing)
-        .ok_or_else(|| unusable(r#"no tool list; expected a tools/list result, {"tools": [...]}"#.to_owned()))?;
-    let readable = entries.iter().zip(1..).filter_map(|(entry, number): (_, usize)| {
-        let skip = |reason: &String| console::warning(&format!("{}: skipped tool {number}: {reason}", file.display()));
-        Tool::read(entry.clone()).inspect_err(skip).ok()
-    });
-    Ok(readable.collect())
 }
 
 /// The record's rows, each with the name of its server.

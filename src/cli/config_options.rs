@@ -43,16 +43,19 @@ pub(super) struct ConfigOptions {
     /// Neither confine nor watch the servers, which leaves out the fs, git, effects and exec packs
     #[arg(long)]
     no_sandbox: bool,
+    /// Call every operation, in a sealed instance; --explore=false overrides the config
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    explore: Option<bool>,
 }
 
 impl ConfigOptions {
-    /// Whether a flag names a config or one of its servers.
-    pub(super) fn names_a_server(&self) -> bool {
-        self.config.is_some() || !self.servers.is_empty()
-    }
-
     /// Reads the config, applies the flags, and prints the plan's warnings.
     pub(super) fn load(&self) -> Result<Plan, Failure> {
+        self.load_with(Flags::default())
+    }
+
+    /// `own` holds the flags that only the calling command has.
+    pub(super) fn load_with(&self, own: Flags) -> Result<Plan, Failure> {
         let plan = config::load(&Flags {
             config: self.config.clone(),
             start: self.start.clone(),
@@ -65,6 +68,8 @@ impl ConfigOptions {
             shard: self.shard,
             timeout_probe: self.timeout_probe,
             no_sandbox: self.no_sandbox,
+            explore: self.explore,
+            ..own
         })?;
         plan.warnings.iter().for_each(|warning| console::warning(warning));
         Ok(plan)

@@ -1,49 +1,22 @@
-//! The flags that say how to start servers, shared by every command that starts one.
+//! Runs a scan for each command that starts servers, and shows its progress.
 
-use std::num::NonZeroU16;
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::console;
 use super::progress::Display;
-use crate::config::Plan;
+use crate::config::{Plan, ScanFlags};
 use crate::exit::Failure;
-use crate::record::{PackId, Profile, Record};
+use crate::fixtures::database::password_of;
+use crate::record::{Profile, Record};
 use crate::runtime::Options;
+use crate::sandbox;
 use crate::scan::{self, Depth, Survey};
-use crate::{fixtures, sandbox};
-
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(60);
-const LONGEST_CONNECT_TIMEOUT: f64 = 86_400.0;
 
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Scanning")]
 pub(super) struct ScanOptions {
-    /// Let the exec pack and your probes call tools that run commands
-    #[arg(long)]
-    active: bool,
-    /// How many server starts and calls run at once [default: one more than the cores]
-    #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZeroU16>,
-    /// Seconds that a server may take to start and answer the handshake [default: 60]
-    #[arg(long, value_name = "S", value_parser = seconds)]
-    connect_timeout: Option<Duration>,
-    /// Leave the sandboxes on disk and print where they are
-    #[arg(long)]
-    keep_sandbox: bool,
-    /// Use this PostgreSQL for the db pack in place of a throwaway cluster; needs --yes
-    #[arg(long, value_name = "DSN")]
-    pg: Option<String>,
-    /// Agree that uniquely named databases and roles are created on --pg, and dropped afterwards
-    #[arg(long)]
-    yes: bool,
-}
-
-fn seconds(text: &str) -> Result<Duration, String> {
-    let seconds = text.parse().ok().filter(|seconds| *seconds > 0.0 && *seconds <= LONGEST_CONNECT_TIMEOUT);
-    seconds
-        .map(Duration::from_secs_f64)
-        .ok_or(format!("give a number of seconds above 0, up to {LONGEST_CONNECT_TIMEOUT}"))
+    #[command(flatten)]
+    flags: ScanFlags,
 }
 
 impl ScanOptions {
@@ -65,7 +38,18 @@ impl ScanOptions {
     }
 
     async fn examine(&self, plan: &mut Plan, depth: Depth) -> Result<(Vec<Survey>, Option<u8>), Failure> {
-        let options = self.options(plan)?;
+        let flags = &self.flags;
+        flags.permit(plan)?;
+        sandbox::check_disabled_layers().map_err(Failure::Usage)?;
+        plan.secrets.extend(flags.pg.as_deref().map_or(Ok(None), password_of).map_err(Failure::Usage)?);
+        plan.secrets.extend(sandbox::inherited_secrets(&plan.workspace));
+        let options = Options {
+            active: flags.active,
+            jobs: flags.jobs(),
+            connect_timeout: flags.connect_timeout(),
+            keep_sandbox: flags.keep_sandbox,
+            postgres: flags.pg.clone(),
+        };
         let display = Arc::new(Display::new(plan.servers.len()));
         let scanned = scan::scan(plan, options, depth, display.clone()).await?;
         display.clear();
@@ -73,39 +57,5 @@ impl ScanOptions {
             console::note(&format!("kept a sandbox of {server}: {}", folder.display()));
         }
         Ok((scanned.servers, scanned.signal))
-    }
-
-    fn options(&self, plan: &mut Plan) -> Result<Options, Failure> {
-        let usage = |message: &str| Err(Failure::Usage(message.to_owned()));
-        for server in plan.servers.iter().filter(|server| server.packs.iter().flatten().any(|&id| id == PackId::Exec)) {
-            if !self.active {
-                return usage("the exec pack makes the server run programs, so it needs --active on the command line");
-            }
-            if !server.sandbox.enabled {
-                return usage("the exec pack runs only with the sandbox on");
-            }
-        }
-        if let Some(dsn) = &self.pg {
-            if !self.yes {
-                return usage(
-                    "--pg creates and drops uniquely named databases and roles on that server; add --yes to agree",
-                );
-            }
-            if let Some(password) = fixtures::database::password_of(dsn).map_err(Failure::Usage)? {
-                plan.secrets.add(&password);
-            }
-        }
-        for secret in sandbox::inherited_secrets(&plan.workspace) {
-            plan.secrets.add(&secret);
-        }
-        // A call leaves its core idle while it passes between processes.
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Ok(Options {
-            active: self.active,
-            jobs: self.jobs.map_or(cores + 1, |jobs| jobs.get().into()),
-            connect_timeout: self.connect_timeout.unwrap_or(CONNECT_TIMEOUT),
-            keep_sandbox: self.keep_sandbox,
-            postgres: self.pg.clone(),
-        })
     }
 }

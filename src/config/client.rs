@@ -10,10 +10,11 @@ pub(crate) const FILES: [&str; 4] = [".mcp.json", ".vscode/mcp.json", ".cursor/m
 /// The folders of a project in which clients keep their settings.
 pub(super) const FOLDERS: [&str; 5] = [".vscode", ".cursor", ".claude", ".gemini", ".roo"];
 /// Keys that no client has. Some have a `tools` or a `sandbox` of their own, with other keys inside.
-const OUR_KEYS: [&str; 17] = [
+const OUR_KEYS: [&str; 18] = [
     "schema_version",
     "checks",
     "probes",
+    "explore",
     "accept",
     "packs",
     "sql_tools",

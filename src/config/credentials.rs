@@ -1,8 +1,12 @@
-//! Recognises credentials that were typed into a config as they are.
+//! Recognises credentials by their names, and inside longer text.
+
+mod carried;
 
 use std::ops::Range;
 
-use crate::pattern::Pattern;
+pub(super) use carried::Carrier;
+
+use crate::pattern::{Pattern, pattern};
 
 /// Whether a variable, option or parameter of this name holds a credential. The end of the name decides:
 /// `GITHUB_TOKEN` does and `TOKEN_FILE` does not.
@@ -25,25 +29,46 @@ pub(crate) fn is_credential_header(name: &str) -> bool {
     !public.contains(&name.to_lowercase().as_str())
 }
 
-/// Where `text` holds a credential: the password of a URL or DSN, a bearer token, a value set under a
-/// credential's name (`?token=...`, `--api-key=...`, `"password": "..."`), or a token with a well-known prefix.
+/// A credential inside longer text.
+struct Embedded<'t> {
+    /// What the text calls it. Absent for one that is known by its form alone.
+    name: Option<&'t str>,
+    range: Range<usize>,
+}
+
+/// Where `text` holds a credential: the password of a URL or DSN, a bearer token, a private key, a value set under
+/// a credential's name (`?token=...`, `--api-key=...`, `"password": "..."`), or a token with a well-known prefix.
 pub(crate) fn credentials_in(text: &str) -> Vec<Range<usize>> {
-    static PATTERNS: [Pattern; 5] = [
-        Pattern::new(r#"://[^\s/:@"']*:(?<value>[^\s/"']+)@"#),
+    embedded(text).into_iter().map(|found| found.range).collect()
+}
+
+fn embedded(text: &str) -> Vec<Embedded<'_>> {
+    static PATTERNS: [Pattern; 8] = [
+        Pattern::new(r#"://[^\s/:@"']*:(?<password>[^\s/"']+)@"#),
+        Pattern::new(r#"(?<name>[\w-]+)["']?(?: *= *|: +|:["'])["']?(?:Bearer +|Basic +)?(?<value>[^\s"'&;,?=]+=*)"#),
+        Pattern::new(r#"(?<name>[\w-]+)["']? *[=:] *"(?:Bearer +|Basic +)?(?<value>(?:[^"\\\n]|\\.)+)""#),
+        Pattern::new(r#"(?:^|\s)(?<name>--[\w-]+) +["']?(?<value>[^\s"';-][^\s"';]*)"#),
         Pattern::new(r#"https?://(?<value>[^\s/:@"']+)@"#),
         Pattern::new(r#"\b(?:Bearer|Basic) +(?<value>[^\s"',]+)"#),
-        Pattern::new(r#"(?<name>[\w-]+)["']?(?: *= *|: +|:["'])["']?(?:Bearer +|Basic +)?(?<value>[^\s"'&;,?=]+=*)"#),
+        Pattern::new(r"(?s)(?<value>-----BEGIN [A-Z ]*PRIVATE KEY-----.+?-----END [A-Z ]*PRIVATE KEY-----)"),
         Pattern::new(
             r"\b(?<value>(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[a-z]-|AKIA|AIza)[\w-]{16,})",
         ),
     ];
-    let found = PATTERNS.iter().flat_map(|pattern| pattern.captures_iter(text));
-    let named = found.filter(|found| found.name("name").is_none_or(|name| is_credential_name(name.as_str())));
-    let values = named.filter_map(|found| found.name("value")).filter(|value| !value.as_str().starts_with(['{', '$']));
-    let mut ranges: Vec<_> = values.map(|value| value.range()).collect();
-    ranges.sort_by_key(|range| (range.start, std::cmp::Reverse(range.end)));
-    ranges.dedup_by(|next, kept| next.start < kept.end);
-    ranges
+    // Most values are plain words, for which no pattern need be compiled.
+    if text.len() < 19 && !text.contains([':', '=', ' ']) {
+        return Vec::new();
+    }
+    let read = |found: regex::Captures<'_>| {
+        let value = found.name("value").or(found.name("password"))?;
+        let name = found.name("name").map(|name| &text[name.range()]).or(found.name("password").map(|_| "password"));
+        let is_reference = pattern!(r"^(?:\{|\$[{(]|\$[A-Z_][A-Z0-9_]*$)").is_match(value.as_str());
+        (name.is_none_or(is_credential_name) && !is_reference).then(|| Embedded { name, range: value.range() })
+    };
+    let mut found: Vec<_> = PATTERNS.iter().flat_map(|pattern| pattern.captures_iter(text)).filter_map(read).collect();
+    found.sort_by_key(|found| (found.range.start, std::cmp::Reverse(found.range.end)));
+    found.dedup_by(|next, kept| next.range.start < kept.range.end);
+    found
 }
 
 #[cfg(test)]
@@ -64,12 +89,15 @@ mod tests {
     fn credentials_are_found_inside_text() {
         for (text, expected) in [
             ("postgres://app:p@ss@db.invalid/app", &["p@ss"][..]),
+            ("postgres://app:$ecret@db.invalid/app", &["$ecret"]),
             ("host=db password=hunter2 user=app", &["hunter2"]),
             ("https://api.invalid/mcp?v=2&api_key=abc", &["abc"]),
             ("https://api.invalid/mcp?token=abc&v=2", &["abc"]),
             ("Authorization: Bearer abc.def", &["abc.def"]),
             (r#"{"clientSecret":"abc","mode":"fast"}"#, &["abc"]),
-            ("postgres://{user}:{password}@{host}/x --token=${TOKEN}", &[]),
+            (r#"{ "password": "two words", "user": "me" }"#, &["two words"]),
+            ("exec app --mode fast --token abc", &["abc"]),
+            ("postgres://{user}:{password}@{host}/x --token=${TOKEN} --key=$KEY", &[]),
             ("http://127.0.0.1:8080/a@b", &[]),
         ] {
             let found: Vec<_> = credentials_in(text).into_iter().map(|range| &text[range]).collect();

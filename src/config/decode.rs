@@ -4,7 +4,7 @@
 use serde::de::value::{MapDeserializer, SeqDeserializer, StrDeserializer};
 use serde::de::{DeserializeOwned, Deserializer, IntoDeserializer, Visitor};
 
-use super::located::{LOCATED, ONE_OR_MANY};
+use super::located::{LOCATED, ONE_OR_MANY, SWITCHED};
 use super::problem::Problem;
 use super::tree::{Entry, Kind, Node};
 
@@ -99,6 +99,10 @@ impl<'de> Deserializer<'de> for &'de Node {
         visitor.visit_bool(self.boolean().ok_or_else(|| self.mismatch("`true` or `false`"))?)
     }
 
+    fn deserialize_u16<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
+        visitor.visit_u16(self.text().parse().map_err(|_| self.mismatch("a whole number below 65536"))?)
+    }
+
     fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
         let not_a_number = |_| self.mismatch("a number").help("write it with no unit, such as `30` or `2.5`");
         visitor.visit_f64(self.text().parse().map_err(not_a_number)?)
@@ -162,11 +166,16 @@ impl<'de> Deserializer<'de> for &'de Node {
             }
             ONE_OR_MANY if self.is_null() || matches!(self.kind, Kind::List(_)) => self.deserialize_seq(visitor),
             ONE_OR_MANY => visitor.visit_seq(SeqDeserializer::new(std::iter::once(self))),
+            SWITCHED if matches!(self.kind, Kind::Map(_)) => self.deserialize_map(visitor),
+            SWITCHED => match self.boolean() {
+                Some(on) => visitor.visit_bool(on),
+                None => Err(self.mismatch("`true`, `false` or a map of options")),
+            },
             _ => visitor.visit_newtype_struct(self),
         })
     }
 
     serde::forward_to_deserialize_any! {
-        i8 i16 i32 i64 u8 u16 u32 u64 f32 char bytes byte_buf unit unit_struct tuple tuple_struct ignored_any
+        i8 i16 i32 i64 u8 u32 u64 f32 char bytes byte_buf unit unit_struct tuple tuple_struct ignored_any
     }
 }

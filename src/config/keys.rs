@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::CommandLine;
-use super::located::{Located, OneOrMany, Scalar, Text};
+use super::located::{Located, OneOrMany, Scalar, Switched, Text};
 use super::problem::Position;
 use crate::record::{Class, PackId, Risk, Weight};
 
@@ -88,6 +88,8 @@ pub(super) struct Settings {
     /// Settings by check id.
     pub(super) checks: IndexMap<Text, Check>,
     pub(super) sandbox: Sandbox,
+    /// Calls every operation, in a sealed instance: `true`, `false`, or its options. Default: false.
+    pub(super) explore: Option<Switched<Explore>>,
     /// Your own calls.
     pub(super) probes: Vec<Probe>,
     /// Findings that are by design: still shown, but a pass for the gate.
@@ -147,6 +149,34 @@ pub(super) struct Sandbox {
     pub(super) allow_write: OneOrMany<Text>,
     /// Further addresses that the server may reach, as `host:port`.
     pub(super) allow_connect: OneOrMany<Text>,
+}
+
+/// What a sealed instance gets.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Explore {
+    /// Programs that get a stand-in, even if they are installed.
+    pub(super) programs: OneOrMany<Text>,
+    /// Throwaway backends that it may really reach, as `host:port`.
+    pub(super) allow_connect: OneOrMany<Text>,
+    /// Credentials that it gets as they are, by the name of the variable, header or option.
+    pub(super) keep_secrets: OneOrMany<Text>,
+    /// Replies of the stand-in upstream. The first that matches is sent.
+    pub(super) responses: Vec<Response>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Response {
+    /// Default: any.
+    pub(super) method: Option<Text>,
+    /// A pattern for the request's URL, in which `*` stands for any text.
+    pub(super) url: Text,
+    /// Default: 200.
+    #[schemars(range(min = 200, max = 599))]
+    pub(super) status: Option<Located<u16>>,
+    /// Text is sent as it is, and anything else as JSON. Default: `{}`.
+    pub(super) body: Option<Value>,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
@@ -248,6 +278,14 @@ impl Settings {
         self.sandbox.keep_env.0.extend(own.sandbox.keep_env.0);
         self.sandbox.allow_write.0.extend(own.sandbox.allow_write.0);
         self.sandbox.allow_connect.0.extend(own.sandbox.allow_connect.0);
+        if let Some(Switched { on, options: own }) = own.explore {
+            let explore = self.explore.get_or_insert_default();
+            explore.on = on;
+            explore.options.programs.0.extend(own.programs.0);
+            explore.options.allow_connect.0.extend(own.allow_connect.0);
+            explore.options.keep_secrets.0.extend(own.keep_secrets.0);
+            explore.options.responses.splice(..0, own.responses);
+        }
         self.probes.extend(own.probes);
         self.accept.extend(own.accept);
         self.timeout_probe_sec = own.timeout_probe_sec.or(self.timeout_probe_sec.take());
@@ -260,7 +298,10 @@ pub(super) fn written(value: &impl Serialize) -> Value {
         match value {
             Value::Array(items) => items.iter_mut().for_each(prune),
             Value::Object(map) => map.retain(|key, value| {
-                // The arguments of a call are the user's data, in which an empty value means something.
+                // A call's arguments and a reply's body are the user's data, in which an empty value means something.
+                if key == "body" {
+                    return !value.is_null();
+                }
                 if key != "args" {
                     prune(value);
                 }

@@ -1,15 +1,19 @@
 //! Finds and reads the config, applies the flags, and selects the servers.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use indexmap::IndexSet;
 
 use super::document::{Document, Format};
-use super::keys::{Server, Settings};
+use super::keys::{Launch, Server, Settings};
 use super::located::{Located, OneOrMany, Text};
-use super::problem::Problem;
+use super::problem::{Problem, closest};
 use super::resolve::{Environment, Resolver, split_command};
+use super::saved_listing::SavedListing;
 use super::source::Source;
-use super::{CLIENT_FILES, CommandLine, FILE_NAME, FILE_NAMES, Plan, Secrets, summary};
+use super::{CLIENT_FILES, CommandLine, FILE_NAME, FILE_NAMES, Plan, Secrets, ServerPlan, summary};
 use crate::exit::Failure;
 use crate::record::{PackId, Shard};
 
@@ -28,13 +32,19 @@ pub(crate) struct Flags {
     pub(crate) shard: Option<Shard>,
     pub(crate) timeout_probe: Option<f64>,
     pub(crate) no_sandbox: bool,
+    pub(crate) explore: Option<bool>,
+    pub(crate) tools: Vec<String>,
+    pub(crate) checks: Vec<String>,
+    pub(crate) timeout_server: Option<Duration>,
+    /// A saved listing, which stands in for the one selected server.
+    pub(crate) catalog: Option<PathBuf>,
 }
 
 pub(crate) fn load(flags: &Flags) -> Result<Plan, Failure> {
     let here = std::env::current_dir().map_err(anyhow::Error::from)?;
     let path = match &flags.config {
         Some(path) => path.clone(),
-        None if flags.start.is_some() || flags.url.is_some() => {
+        None if flags.start.is_some() || flags.url.is_some() || flags.catalog.is_some() && flags.servers.is_empty() => {
             let nothing = Source::new("", "");
             return plan(&nothing, Place::Folder(&here), flags, &variables());
         }
@@ -49,7 +59,7 @@ pub(crate) fn from_yaml(text: &str, workspace: &Path) -> Result<Plan, Failure> {
     plan(&source, Place::Folder(workspace), &Flags::default(), &variables())
 }
 
-fn variables() -> HashMap<String, String> {
+fn variables() -> BTreeMap<String, String> {
     std::env::vars_os().map(|(name, value)| (name.display().to_string(), value.display().to_string())).collect()
 }
 
@@ -78,10 +88,17 @@ pub(super) enum Place<'a> {
 }
 
 pub(super) fn plan(source: &Source, place: Place, flags: &Flags, environment: Environment) -> Result<Plan, Failure> {
-    build(source, place, flags, environment).map_err(|problem| source.explain(&problem))
+    let listing = flags.catalog.as_deref().map(SavedListing::read).transpose()?;
+    build(source, place, flags, environment, listing).map_err(|problem| source.explain(&problem))
 }
 
-fn build(source: &Source, place: Place, flags: &Flags, environment: Environment) -> Result<Plan, Problem> {
+fn build(
+    source: &Source,
+    place: Place,
+    flags: &Flags,
+    environment: Environment,
+    listing: Option<SavedListing>,
+) -> Result<Plan, Problem> {
     let mut document = Document::parse(source)?;
     let (workspace, file) = match place {
         Place::File(file) => (document.workspace(file), Some(file.to_owned())),
@@ -94,12 +111,19 @@ fn build(source: &Source, place: Place, flags: &Flags, environment: Environment)
         document.servers = vec![server];
         document.format = Format::Sealmark;
     }
+    if let Some(listing) = listing.as_ref().filter(|_| document.servers.is_empty()) {
+        document.servers.push((Text::flag(listing.name.clone()), Server::default()));
+    }
     document.require_servers(source)?;
     let selected = flags.select(&mut document.servers)?;
+    if listing.is_some() {
+        flags.check_catalog(selected.len())?;
+    }
     let probes = document.servers.iter().flat_map(|(_, server)| &server.settings.probes).chain(&document.shared.probes);
     let mut resolver = Resolver {
         file_name: &source.name,
         format: document.format,
+        flags,
         workspace: &workspace,
         environment,
         custom_checks: probes.filter_map(|probe| Some(probe.check.as_ref()?.id.value.clone())).collect(),
@@ -108,19 +132,28 @@ fn build(source: &Source, place: Place, flags: &Flags, environment: Environment)
         warnings: document.warnings,
     };
     let (mut servers, mut unselected) = (Vec::new(), Vec::new());
+    let mut kept_secrets = IndexSet::new();
     for (order, (name, Server { launch, settings: own })) in document.servers.into_iter().enumerate() {
         let mut settings = document.shared.clone();
         settings.merge(own);
         settings.merge(flags.settings());
         resolver.selected = selected.contains(&order);
-        match resolver.server(&name, order, &Server { launch, settings }) {
+        kept_secrets.extend(settings.explore.iter().flat_map(|explore| explore.options.keep_secrets.0.clone()));
+        let server = Server { launch, settings };
+        match resolver.server(&name, order, &if listing.is_some() { unstarted(server) } else { server }) {
             Ok(server) if resolver.selected => servers.push(server),
             // A client's file may well hold an entry that only the client can use.
             Err(problem) if resolver.selected || document.format == Format::Sealmark => return Err(problem),
             _ => unselected.push(name.value),
         }
     }
-    let Resolver { secrets, warnings, .. } = resolver;
+    let Resolver { secrets, mut warnings, .. } = resolver;
+    if let ([server], Some(listing)) = (servers.as_mut_slice(), listing) {
+        server.saved_listing = Some(listing.entries);
+    }
+    if unselected.is_empty() && servers.iter().any(|server| server.explore.is_some()) {
+        warnings.extend(kept_secrets.iter().filter_map(|name| stray_secret(name, &servers)));
+    }
     // Only now are all the secrets known.
     for server in &mut servers {
         server.summary = summary::of(server, &secrets);
@@ -129,7 +162,33 @@ fn build(source: &Source, place: Place, flags: &Flags, environment: Environment)
     Ok(Plan { servers, unselected, workspace, file, shard: flags.shard, secrets, warnings })
 }
 
+/// What is left of a server whose listing comes from a file.
+fn unstarted(Server { launch, settings }: Server) -> Server {
+    Server {
+        launch: Launch { source: launch.source, ..Launch::default() },
+        settings: Settings { explore: None, ..settings },
+    }
+}
+
+/// Only a warning, since a credential is absent on a machine where its variable is not set.
+fn stray_secret(name: &Text, servers: &[ServerPlan]) -> Option<Problem> {
+    let known = || servers.iter().flat_map(|server| &server.credentials).map(|credential| credential.name.as_str());
+    let meant = closest(&name.value, known()).map(|meant| format!("; did you mean `{meant}`?")).unwrap_or_default();
+    let message = format!("an entry of `keep_secrets` names no credential that a server is given{meant}");
+    known().all(|known| known != name.value).then(|| name.problem(message))
+}
+
 impl Flags {
+    fn check_catalog(&self, selected: usize) -> Result<(), Problem> {
+        if self.explore == Some(true) {
+            return Err(Problem::new("--explore needs a server to call, and --catalog starts none").help("remove one"));
+        }
+        if selected > 1 {
+            return Err(Problem::new("a catalog is one server's").help("choose it with --server NAME"));
+        }
+        Ok(())
+    }
+
     /// The server that `--start` and `--url` describe, which stands in for those of the file.
     fn server(&self) -> Result<Option<(Text, Server)>, Problem> {
         let mut server = Server::default();
@@ -153,6 +212,7 @@ impl Flags {
     fn settings(&self) -> Settings {
         let mut settings = Settings::default();
         settings.sandbox.enabled = self.no_sandbox.then_some(false);
+        settings.explore = self.explore.map(Into::into);
         settings.packs = (!self.packs.is_empty()).then(|| OneOrMany(self.packs.clone()));
         settings.timeout_probe_sec = self.timeout_probe.map(Located::flag);
         settings

@@ -1,18 +1,20 @@
-//! Wrappers for values in the config's types: one that keeps its position, one that takes an item for a list.
+//! Wrappers for values in the config's types: one keeps its position, one takes an item for a list, and one
+//! takes `true` for a map of options.
 
 use std::borrow::Cow;
 use std::fmt;
 use std::marker::PhantomData;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::de::value::SeqAccessDeserializer;
+use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Error, MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::problem::{Position, Problem};
 
-/// The names by which the decoder knows the two wrappers.
+/// The names by which the decoder knows the wrappers.
 pub(super) const LOCATED: &str = "$Located";
+pub(super) const SWITCHED: &str = "$Switched";
 pub(super) const ONE_OR_MANY: &str = "$OneOrMany";
 
 /// Equal to another wherever the two were written.
@@ -76,7 +78,7 @@ impl<T: JsonSchema> JsonSchema for Located<T> {
 #[schemars(inline, description = "", extend("type" = ["string", "number", "boolean", "null"]))]
 pub(super) struct Scalar;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(transparent)]
 pub(super) struct OneOrMany<T>(pub(super) Vec<T>);
 
@@ -106,7 +108,66 @@ impl<T: JsonSchema> JsonSchema for OneOrMany<T> {
     }
 }
 
+/// A feature that is written as `true`, as `false`, or as its options, which switch it on.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Switched<T> {
+    pub(super) on: bool,
+    pub(super) options: T,
+}
+
+impl<T: Default> From<bool> for Switched<T> {
+    fn from(on: bool) -> Self {
+        Self { on, options: T::default() }
+    }
+}
+
+impl<T: Serialize + Default + PartialEq> Serialize for Switched<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.on && self.options != T::default() {
+            self.options.serialize(serializer)
+        } else {
+            serializer.serialize_bool(self.on)
+        }
+    }
+}
+
+impl<'de, T: Deserialize<'de> + Default> Deserialize<'de> for Switched<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_newtype_struct(SWITCHED, Reader::<Self>(PhantomData))
+    }
+}
+
+impl<T: JsonSchema> JsonSchema for Switched<T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        format!("Switched_{}", T::schema_name()).into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "anyOf": [{ "type": "boolean" }, generator.subschema_for::<T>()] })
+    }
+}
+
 struct Reader<T>(PhantomData<T>);
+
+impl<'de, T: Deserialize<'de> + Default> Visitor<'de> for Reader<Switched<T>> {
+    type Value = Switched<T>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("`true`, `false` or a map")
+    }
+
+    fn visit_bool<E: Error>(self, on: bool) -> Result<Self::Value, E> {
+        Ok(on.into())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+        Ok(Switched { on: true, options: T::deserialize(MapAccessDeserializer::new(map))? })
+    }
+}
 
 impl<'de, T: Deserialize<'de>> Visitor<'de> for Reader<Located<T>> {
     type Value = Located<T>;

@@ -170,6 +170,7 @@ pub(crate) struct Explore {
 pub(crate) struct PinnedResponse {
     /// In capitals. Absent: any.
     pub(crate) method: Option<String>,
+    /// For the whole URL: scheme, host, path and query.
     pub(crate) url: globset::GlobMatcher,
     pub(crate) status: u16,
     /// A string is sent as it is, anything else as JSON.
@@ -177,7 +178,7 @@ pub(crate) struct PinnedResponse {
 }
 
 /// A key, token or password that the config hands to the server.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Credential {
     /// The variable, header or option that carries it.
     pub(crate) name: String,

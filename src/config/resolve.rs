@@ -1,15 +1,18 @@
 //! Checks one server's keys and turns them into its plan, noting every secret on the way.
 
+mod credentials;
+mod explore;
 mod launch;
 mod probes;
 mod settings;
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use super::credentials::credentials_in;
 use super::document::Format;
 use super::keys::{self, Server};
+use super::load::Flags;
 use super::located::Text;
 use super::problem::{Position, Problem};
 use super::{Origin, Placeholder, Secrets, ServerPlan, Template};
@@ -17,11 +20,12 @@ use super::{Origin, Placeholder, Secrets, ServerPlan, Template};
 pub(super) use launch::split_command;
 
 /// The environment variables, by name.
-pub(super) type Environment<'a> = &'a HashMap<String, String>;
+pub(super) type Environment<'a> = &'a BTreeMap<String, String>;
 
 pub(super) struct Resolver<'a> {
     pub(super) file_name: &'a str,
     pub(super) format: Format,
+    pub(super) flags: &'a Flags,
     pub(super) workspace: &'a Path,
     pub(super) environment: Environment<'a>,
     /// The ids of the custom checks of every server.
@@ -39,12 +43,12 @@ impl Resolver<'_> {
         if name.value.trim().is_empty() || name.value.chars().count() > 100 || name.value.contains(char::is_control) {
             return Err(name.problem("a server's name has 1 to 100 printable characters").help("rename it"));
         }
-        if launch.command.is_none() && launch.url.is_none() {
+        if launch.command.is_none() && launch.url.is_none() && self.flags.catalog.is_none() {
             return Err(name
                 .problem(format!("`{}` has neither `command` nor `url`", name.value))
                 .help("add `command:` to start it, or `url:` if it is already running"));
         }
-        let plan = ServerPlan {
+        let mut plan = ServerPlan {
             name: name.value.clone(),
             order,
             line: name.at.map(|at| at.line),
@@ -57,18 +61,19 @@ impl Resolver<'_> {
             checks: self.checks(settings)?,
             packs: settings::packs(settings),
             sandbox: self.sandbox(&settings.sandbox)?,
-            probes: self.probes(&settings.probes)?,
+            probes: self.probes(settings)?,
             accept: settings.accept.iter().map(|entry| self.acceptance(entry)).collect::<Result<_, _>>()?,
             timeout_probe: settings::timeout(settings)?,
-            timeout_server: None,
-            explore: None,
-            only_tools: Vec::new(),
-            only_checks: Vec::new(),
+            timeout_server: self.flags.timeout_server,
+            explore: self.explore(settings)?,
+            only_tools: self.flags.tools.clone(),
+            only_checks: self.only_checks()?,
             saved_listing: None,
             credentials: Vec::new(),
             summary: Default::default(),
             written: keys::written(server),
         };
+        plan.credentials = self.credentials(&plan);
         self.review(name, &plan);
         Ok(plan)
     }
@@ -85,12 +90,14 @@ impl Resolver<'_> {
             Some(value)
         };
         let template = Template::parse(text, &mut lookup).map_err(|problem| problem.at(at))?;
-        let unfilled = template.unfilled();
-        for range in credentials_in(&unfilled) {
-            self.secrets.add(&unfilled[range.clone()]);
-            self.secrets.add(&percent_encoding::percent_decode_str(&unfilled[range]).decode_utf8_lossy());
-        }
+        self.add_embedded_secrets(&template.unfilled());
         Ok(template)
+    }
+
+    fn add_embedded_secrets(&mut self, text: &str) {
+        for range in credentials_in(text) {
+            self.secrets.add(&text[range]);
+        }
     }
 
     /// A template outside `probes`.

@@ -1,23 +1,21 @@
 //! The plan as a config again: what each server gets once everything is merged, with no secret in it.
 
-use serde_json::json;
+use serde_json::{Map, json};
 
-use super::Plan;
+use super::{Plan, ServerPlan, yaml};
 use crate::json::map_strings;
 
 impl Plan {
     pub(crate) fn to_yaml(&self) -> Result<String, serde_yaml::Error> {
-        let mut text = "schema_version: 1\nservers:\n".to_owned();
-        for server in &self.servers {
-            let summary = &server.summary;
-            text += &format!("  # {}, hash {}\n", if summary.standard { "STANDARD" } else { "CUSTOM" }, summary.hash);
-            for difference in &summary.standard_diff {
-                text += &format!("  #   {}\n", difference.escape_debug());
-            }
-            let redacted = map_strings(server.written.clone(), &|text| self.secrets.redact(&text));
-            let entry = serde_yaml::to_string(&json!({ &server.name: redacted }))?;
-            text += &textwrap::indent(&entry, "  ");
-        }
-        Ok(text)
+        let redacted = |server: &ServerPlan| map_strings(server.written.clone(), &|text| self.secrets.redact(&text));
+        let servers: Map<_, _> = self.servers.iter().map(|server| (server.name.clone(), redacted(server))).collect();
+        let mut summaries = self.servers.iter().map(|server| &server.summary);
+        yaml::commented(&json!({ "schema_version": 1, "servers": servers }), |line| {
+            let names_server = line.strip_prefix("  ").is_some_and(|rest| !rest.starts_with([' ', ':']));
+            let Some(summary) = names_server.then(|| summaries.next()).flatten() else { return Vec::new() };
+            let heading = format!("{}, hash {}", if summary.standard { "STANDARD" } else { "CUSTOM" }, summary.hash);
+            let differences = summary.standard_diff.iter().map(|difference| format!("  {}", difference.escape_debug()));
+            std::iter::once(heading).chain(differences).collect()
+        })
     }
 }

@@ -16,10 +16,17 @@ pub(super) fn of(server: &ServerPlan, secrets: &Secrets) -> ConfigSummary {
     // How the server is started stays out: that is where a machine's paths and most secrets are.
     let written = &server.written;
     let mut hashed = json!([differences, written["sql_tools"], written["probes"], server.rootless]);
+    if let (Some(_), Value::Array(parts)) = (&server.explore, &mut hashed) {
+        parts.push(written["explore"].clone());
+    }
     hashed.sort_all_objects();
     let text = secrets.redact(&hashed.to_string());
     let hash = sha256(&text).chars().take(16).collect();
     ConfigSummary { standard: differences.is_empty(), hash, standard_diff: differences }
+}
+
+pub(super) fn needs_exploration(pack: PackId) -> bool {
+    ["flow", "upstream"].contains(&pack.as_str())
 }
 
 /// The locked settings that do not have their default, sorted so that the order of keys changes nothing.
@@ -50,8 +57,21 @@ fn differences(server: &ServerPlan) -> Vec<String> {
     if !server.sandbox.enabled {
         differs("sandbox.enabled", &json!(false));
     }
-    if let Some(packs) = server.packs.as_ref().filter(|packs| packs.len() < PackId::value_variants().len()) {
+    let mut could_run =
+        PackId::value_variants().iter().filter(|id| server.explore.is_some() || !needs_exploration(**id));
+    if let Some(packs) = server.packs.as_ref().filter(|packs| could_run.any(|id| !packs.contains(id))) {
         differs("packs", &json!(packs));
+    }
+    for (flag, names) in [("--tool", &server.only_tools), ("--check", &server.only_checks)] {
+        if !names.is_empty() {
+            differs(flag, &json!(names));
+        }
+    }
+    if let Some(budget) = server.timeout_server {
+        differs("--timeout-server", &json!(budget.as_secs_f64().to_string()));
+    }
+    if server.saved_listing.is_some() {
+        differs("--catalog", &json!("no server is started"));
     }
     let custom: Vec<_> = server.probes.iter().filter_map(|probe| Some(&probe.check.as_ref()?.id)).collect();
     if !custom.is_empty() {

@@ -59,6 +59,8 @@ impl std::fmt::Display for Placeholder {
 pub(crate) struct Template {
     written: String,
     parts: Vec<Part>,
+    /// The environment variables whose values it holds.
+    variables: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -70,6 +72,14 @@ enum Part {
 impl Template {
     pub(crate) fn mentions(&self, placeholder: Placeholder) -> bool {
         self.parts.contains(&Part::Slot(placeholder))
+    }
+
+    pub(super) fn has_placeholders(&self) -> bool {
+        self.parts.iter().any(|part| matches!(part, Part::Slot(_)))
+    }
+
+    pub(super) fn variables(&self) -> impl Iterator<Item = &str> {
+        self.variables.iter().map(String::as_str)
     }
 
     /// Whether it names `path` under the placeholder, or something below that: `(Sandbox, "repo")`.

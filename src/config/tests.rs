@@ -84,3 +84,83 @@ fn the_generated_schema_is_current_and_fits_the_keys() {
         assert!(!validator.is_valid(&yaml(wrong)), "{wrong}");
     }
 }
+
+fn servers(yaml: &str, flags: &Flags) -> Vec<ServerPlan> {
+    let variables = [("KEPT_URL", "redis://:kept@db.invalid"), ("MY_TOKEN", "from-env"), ("REGION", "north")];
+    let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).into();
+    plan(&Source::new(FILE_NAME, yaml), Place::Folder(Path::new("/project")), flags, &variables).unwrap().servers
+}
+
+#[test]
+fn exploration_is_merged_and_the_flag_wins() {
+    let yaml = "
+explore: { programs: adb, responses: [{ url: /books/* }] }
+servers:
+  shared: { command: app }
+  off: { command: app, explore: false }
+  own:
+    command: app
+    explore: { programs: kubectl, responses: [{ method: post, url: 'api.test/*', status: 201, body: [] }] }";
+    let explored = |explore| servers(yaml, &Flags { explore, ..Flags::default() }).into_iter().map(|it| it.explore);
+    let programs = |explore| explored(explore).map(|it| it.map(|it| it.programs.join(" "))).collect::<Vec<_>>();
+    let some = |names: &str| Some(names.to_owned());
+    assert_eq!(programs(None), [some("adb"), None, some("adb kubectl")]);
+    assert_eq!(programs(Some(true))[1], some("adb"));
+    assert_eq!(programs(Some(false)), [None, None, None]);
+
+    let responses = explored(None).next_back().flatten().unwrap().responses;
+    let [own, shared] = responses.as_slice() else { panic!("{responses:?}") };
+    assert_eq!((own.method.as_deref(), own.status, &own.body), (Some("POST"), 201, &json!([])));
+    assert_eq!((shared.method.as_deref(), shared.status, &shared.body), (None, 200, &json!({})));
+    assert!(own.url.is_match("https://api.test/a/b?c=d") && !own.url.is_match("https://other.test/a"));
+    assert!(shared.url.is_match("http://any.test/books/1") && !shared.url.is_match("http://any.test/films/1"));
+}
+
+#[test]
+fn every_credential_that_a_server_is_given_is_known() {
+    let yaml = r#"
+server:
+  command: app
+  args: [--api-key, a, --token=b, "${MY_TOKEN}", "${REGION}", --key, "{sandbox}/key", "postgres://me:c@db.invalid"]
+  env: { SECRET: d, TOKEN_FILE: token, USE_TOKEN: true, PGPASSWORD: "{password}", DSN: "{dsn}" }
+  files: [{ path: app.json, content: '{ "apiKey": "e" }' }]
+  url: http://127.0.0.1:{free_port}/mcp?access_token=f
+  headers: { Authorization: Bearer g, X-Team: blue }
+  sandbox: { keep_env: [KEPT_*, REGION] }"#;
+    let credentials = servers(yaml, &Flags::default()).remove(0).credentials;
+    let found: Vec<_> = credentials.iter().map(|it| format!("{} {}", it.name, it.value)).collect();
+    assert_eq!(
+        found.join(", "),
+        "SECRET d, --api-key a, --token b, MY_TOKEN from-env, password c, apiKey e, KEPT_URL kept, access_token f, \
+         Authorization g"
+    );
+}
+
+#[test]
+fn a_variable_in_an_expectation_is_matched_as_text() {
+    let yaml = r"
+server: { command: app }
+probes: [{ tool: t, check: { id: c }, expect: { text: { matches: '^${KEPT_URL} ${NO:-a+} $${REGION} \${2}$' } } }]";
+    let check = servers(yaml, &Flags::default()).remove(0).probes.remove(0).check.unwrap();
+    assert!(check.expect.text_matches[0].is_match("redis://:kept@db.invalid a+ ${REGION} $$"));
+    assert!(!check.expect.text_matches[0].is_match("redis://:kept@dbxinvalid a+ ${REGION} $$"));
+}
+
+#[test]
+fn a_saved_listing_takes_the_place_of_the_server() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, r#"{ "result": { "tools": [{ "name": "a" }] } }"#).unwrap();
+    let flags = Flags { catalog: Some(file.path().to_owned()), ..Flags::default() };
+    let server = servers("server: { command: '${UNSET}', explore: true, tools: { exclude: b } }", &flags).remove(0);
+    assert_eq!(server.saved_listing.unwrap(), [json!({ "name": "a" })]);
+    assert!(server.start.is_none() && server.explore.is_none() && server.tools.exclude.is_match("b"));
+}
+
+#[test]
+fn a_narrowed_run_is_custom() {
+    let tools = vec!["b".to_owned(), "a".to_owned()];
+    let flags = Flags { tools, checks: vec!["protocol".to_owned()], ..Flags::default() };
+    let server = servers("server: { command: app }", &flags).remove(0);
+    assert_eq!(server.only_tools, ["b", "a"]);
+    assert_eq!(server.summary.standard_diff, ["--check: [protocol]", "--tool: [a, b]"]);
+}

@@ -80,7 +80,7 @@ impl Resolver<'_> {
 
     fn add_credential(&mut self, value: &Template) {
         let text = value.unfilled();
-        if value.fill(&|_| Some(String::new())) == text && !text.starts_with("--") {
+        if !value.has_placeholders() && !text.starts_with("--") {
             self.secrets.add(&text);
         }
     }
@@ -116,10 +116,9 @@ impl Resolver<'_> {
                 self.add_credential(&value);
             }
             // A later spelling of a name, such as a flag's, replaces an earlier one.
-            headers.retain(|earlier: &String, _| !earlier.eq_ignore_ascii_case(&name.value));
-            headers.insert(name.value.clone(), value);
+            headers.insert(name.value.to_lowercase(), (name.value.clone(), value));
         }
-        Ok(Some(Endpoint { url, headers }))
+        Ok(Some(Endpoint { url, headers: headers.into_values().collect() }))
     }
 
     pub(super) fn source(&mut self, source: &Text) -> Result<PathBuf, Problem> {

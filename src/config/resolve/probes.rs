@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use regex::{Captures, Regex};
+use regex::Regex;
 use serde_json::Value;
 
 use super::{Resolver, confined};
@@ -10,11 +10,13 @@ use crate::checks;
 use crate::config::keys;
 use crate::config::located::{Located, OneOrMany, Text};
 use crate::config::problem::{Position, Problem};
+use crate::config::summary::needs_exploration;
 use crate::config::{CustomCheck, Expectation, Placeholder, Probe, ProbeArgs, Template};
 use crate::pattern::Pattern;
 
 impl Resolver<'_> {
-    pub(super) fn probes(&mut self, probes: &[keys::Probe]) -> Result<Vec<Probe>, Problem> {
+    pub(super) fn probes(&mut self, settings: &keys::Settings) -> Result<Vec<Probe>, Problem> {
+        let (probes, explores) = (&settings.probes, settings.explore.as_ref().is_some_and(|explore| explore.on));
         let mut ids = HashSet::new();
         for id in probes.iter().filter_map(|probe| Some(&probe.check.as_ref()?.id)) {
             let is_plain = id.value.chars().all(|next| next.is_ascii_alphanumeric() || "-_.".contains(next));
@@ -23,7 +25,9 @@ impl Resolver<'_> {
                     .problem("this is not a check id")
                     .help("use up to 64 letters, digits, `-`, `_` and `.`"));
             }
-            if checks::find(&id.value).is_some() || !ids.insert(&id.value) {
+            // A config may have used an id such as `sql-injection` before exploration brought a check of that name.
+            let is_taken = checks::find(&id.value).is_some_and(|check| explores || !needs_exploration(check.pack));
+            if is_taken || !ids.insert(&id.value) {
                 let problem = id.problem(format!("there is already a check `{}`", id.value));
                 return Err(problem.help("choose another id").focus(&id.value));
             }
@@ -94,8 +98,8 @@ impl Resolver<'_> {
         }
         Ok(Expectation {
             is_error: *is_error,
-            text_matches: patterns(&text.matches)?,
-            text_not_matches: patterns(&text.not_matches)?,
+            text_matches: self.patterns(&text.matches)?,
+            text_not_matches: self.patterns(&text.not_matches)?,
             files_unchanged: self.watched(&unchanged)?,
             files_created: self.watched(&files.created)?,
             files_absent: self.watched(&files.absent)?,
@@ -107,23 +111,33 @@ impl Resolver<'_> {
         let folders = [Placeholder::Sandbox, Placeholder::Canary, Placeholder::SandboxHome, Placeholder::SqlitePath];
         paths.0.iter().map(|path| confined(self.any_template(&path.value, path.at)?, path, &folders)).collect()
     }
-}
 
-/// A reply is matched with paths and tokens written as placeholders, so `{token}` in a pattern is that text.
-fn patterns(patterns: &OneOrMany<Text>) -> Result<Vec<Regex>, Problem> {
-    // The first two alternatives step over what a backslash has claimed, such as `\p{greek}`.
-    static PLACEHOLDER: Pattern = Pattern::new(r"\\[pPbxu]\{|\\.|(\{[a-z_]+\})");
-    let compile = |pattern: &Text| {
-        let escaped = PLACEHOLDER.replace_all(&pattern.value, |found: &Captures| match found.get(1) {
-            Some(placeholder) => regex::escape(placeholder.as_str()),
-            None => found[0].to_owned(),
-        });
-        Regex::new(&escaped).map_err(|error| {
+    fn patterns(&mut self, patterns: &OneOrMany<Text>) -> Result<Vec<Regex>, Problem> {
+        patterns.0.iter().map(|pattern| self.pattern(pattern)).collect()
+    }
+
+    /// A reply is matched with paths and tokens written as placeholders, so `{token}` in a pattern is that text.
+    /// A variable's value is matched as text too.
+    fn pattern(&mut self, pattern: &Text) -> Result<Regex, Problem> {
+        // The first two alternatives step over what a backslash has claimed, such as `\p{greek}`.
+        static TEXT: Pattern = Pattern::new(
+            r"\\[pPbxu]\{|\\.|(?<variable>\$?\$\{[A-Za-z_](?:[^{}]|\{[^{}]*\})*\})|(?<placeholder>\{[a-z_]+\})",
+        );
+        let (mut source, mut done) = (String::new(), 0);
+        for found in TEXT.captures_iter(&pattern.value) {
+            let text = match (found.name("variable"), found.name("placeholder")) {
+                (Some(variable), _) => self.any_template(variable.as_str(), pattern.at)?.unfilled(),
+                (_, Some(placeholder)) => placeholder.as_str().to_owned(),
+                _ => continue,
+            };
+            source.extend([&pattern.value[done..found.get_match().start()], &regex::escape(&text)]);
+            done = found.get_match().end();
+        }
+        Regex::new(&(source + &pattern.value[done..])).map_err(|error| {
             let reason = error.to_string();
             let reason = reason.lines().last().unwrap_or_default().trim_start_matches("error: ");
             let help = "put a backslash before a character such as `(` or `[` to match it as text";
             pattern.problem(format!("not a regular expression: {reason}")).help(help)
         })
-    };
-    patterns.0.iter().map(compile).collect()
+    }
 }

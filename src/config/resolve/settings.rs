@@ -7,10 +7,8 @@ use indexmap::IndexMap;
 
 use super::Resolver;
 use crate::checks;
-use crate::config::credentials::is_credential_name;
 use crate::config::keys::{self, Settings};
 use crate::config::located::Text;
-use crate::config::names_variable;
 use crate::config::problem::{Problem, closest};
 use crate::config::summary::STANDARD_TIMEOUT;
 use crate::config::{CheckSetting, SandboxSettings, SqlTool, ToolOverride, ToolSettings};
@@ -50,6 +48,10 @@ impl Resolver<'_> {
         settings.checks.iter().map(resolve).collect()
     }
 
+    pub(super) fn only_checks(&self) -> Result<Vec<String>, Problem> {
+        self.flags.checks.iter().map(|id| self.check_id(&Text::flag(id.clone()))).collect()
+    }
+
     fn check_id(&self, id: &Text) -> Result<String, Problem> {
         let known = || checks::all().map(|check| check.id).chain(self.custom_checks.iter().map(String::as_str));
         if known().any(|known| known == id.value) {
@@ -83,10 +85,6 @@ impl Resolver<'_> {
             if name.value.is_empty() || name.value.contains(['=', '$', ' ']) {
                 return Err(name.problem("`keep_env` takes names of variables").help("to set a value, use `env`"));
             }
-            let is_kept = |kept: &str| names_variable(&name.value, kept);
-            for (_, value) in self.environment.iter().filter(|(kept, _)| is_kept(kept) && is_credential_name(kept)) {
-                self.secrets.add(value);
-            }
         }
         Ok(SandboxSettings {
             enabled: sandbox.enabled.unwrap_or(true),
@@ -101,7 +99,7 @@ impl Resolver<'_> {
         })
     }
 
-    fn address(&mut self, entry: &Text) -> Result<String, Problem> {
+    pub(super) fn address(&mut self, entry: &Text) -> Result<String, Problem> {
         let address = self.template(entry)?.unfilled();
         let is_address = address.rsplit_once(':').is_some_and(|(host, port)| {
             port.parse::<u16>().is_ok() && !host.contains('*') && url::Host::parse(host).is_ok()

@@ -30,6 +30,13 @@ fn a_secret_added_after_use_counts() {
     assert_eq!(secrets.redact("second-secret | its-next-line"), "[redacted] | [redacted]");
 }
 
+#[test]
+fn a_secret_is_found_beside_and_among_escapes() {
+    let secrets = knowing(&["new-secret", "41%41é😀\\tail"]);
+    assert_eq!(secrets.redact(r"C:\new-secret 100%41%41é😀\tail"), r"C:\[redacted] 100%[redacted]");
+    assert_eq!(secrets.redact(r"\n41%41\u00E9\\ud83d\\ude00\\tail\n new\-secret"), r"\n[redacted]\n [redacted]");
+}
+
 proptest! {
     #![proptest_config(Config { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 

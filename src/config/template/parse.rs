@@ -20,7 +20,7 @@ static TOKEN: Pattern = Pattern::new(
 
 impl Template {
     pub(in crate::config) fn parse(text: &str, lookup: Lookup) -> Result<Self, Problem> {
-        let mut template = Self { written: text.to_owned(), parts: Vec::new() };
+        let mut template = Self { written: text.to_owned(), parts: Vec::new(), variables: Vec::new() };
         template.read(text, lookup)?;
         Ok(template)
     }
@@ -76,7 +76,10 @@ impl Template {
             return Err(malformed());
         }
         match (lookup(&name), default) {
-            (Some(value), default) if !value.is_empty() || default.is_none() => self.push(Part::Text(value)),
+            (Some(value), default) if !value.is_empty() || default.is_none() => {
+                self.push(Part::Text(value));
+                self.variables.push(name);
+            }
             (_, Some(default)) => self.read(default, lookup)?,
             (_, None) => return Err(unset(written, &name)),
         }
