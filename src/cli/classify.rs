@@ -11,7 +11,7 @@ use crate::config::Flags;
 use crate::exit::{Exit, Failure};
 use crate::record::{Run, RunStatus};
 use crate::render;
-use crate::surface::{self, ClassifiedTool, Tool};
+use crate::surface::{self, Operation, Tool};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -51,10 +51,10 @@ impl Args {
             Tool::read(entry).inspect_err(skip).ok()
         });
         let tools = surface::classify(readable.collect(), &server.tools, &server.sql_tools).map_err(Failure::Usage)?;
-        let mut not_covered: Vec<_> = tools.iter().filter_map(ClassifiedTool::not_covered).collect();
+        let mut not_covered: Vec<_> = tools.iter().filter_map(Operation::not_covered).collect();
         not_covered.sort_by_key(|entry| std::cmp::Reverse(entry.risk));
         let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let classification = tools.iter().map(ClassifiedTool::row).collect();
+        let classification = tools.iter().map(Operation::row).collect();
         Ok(Some(Run { name, classification, not_covered, ..Run::default() }))
     }
 }

@@ -7,7 +7,7 @@ use crate::config::{Plan, Secrets, ServerPlan, Template};
 use crate::record::{Class, Risk};
 use crate::render::inert;
 use crate::scan::Survey;
-use crate::surface::{ClassifiedTool, Filling, SafeValues};
+use crate::surface::{Filling, Operation, SafeValues};
 
 #[derive(Default)]
 pub(crate) struct Added {
@@ -80,7 +80,7 @@ fn safe_values() -> SafeValues {
 }
 
 /// Why a person should look before this call is made: it may act on whatever is behind the server.
-fn caution(tool: &ClassifiedTool, risk: Risk) -> Option<String> {
+fn caution(tool: &Operation, risk: Risk) -> Option<String> {
     let hints = tool.tool.annotations();
     if std::iter::once(&tool.class).chain(&tool.secondary).any(|class| *class == Class::Command) {
         Some("runs a command; needs --active".to_owned())

@@ -7,7 +7,7 @@ use crate::phrase::abridged;
 use crate::record::{Check, Evidence, PackId, Verdict, VerifiedBy};
 use crate::runtime::{Call, Gap, Subject};
 use crate::sandbox::Blocked;
-use crate::surface::ClassifiedTool;
+use crate::surface::Operation;
 
 /// More lines than this on one tool and verdict add nothing to a report.
 const LINES_A_TOOL: usize = 3;
@@ -78,7 +78,7 @@ impl Tally {
 
     /// No harmless call through the tool was seen to work. The tool is listed under "Not covered",
     /// and other tools can still pass the check.
-    pub(super) fn no_control(&mut self, tool: &ClassifiedTool, attempts: &[Call]) {
+    pub(super) fn no_control(&mut self, tool: &Operation, attempts: &[Call]) {
         // A call that got no reply says the most, then one that confinement broke, then the plainest.
         let unanswered = attempts.iter().find(|call| !call.answered());
         let blocked = || attempts.iter().find(|call| !call.effects.blocked.is_empty());

@@ -16,7 +16,7 @@ use crate::fixtures::Token;
 use crate::mcp::Reply;
 use crate::record::PackId;
 use crate::sandbox::{Effects, Mark, Process};
-use crate::surface::ClassifiedTool;
+use crate::surface::Operation;
 
 /// A call that costs a restart is a strike against its tool, and a hang is all of them.
 const STRIKES_A_TOOL: usize = 6;
@@ -79,12 +79,12 @@ impl<'s> Instance<'s> {
     }
 
     /// Calls the tool and waits for the probe timeout at most.
-    pub(crate) async fn call(&mut self, tool: &ClassifiedTool, args: Value) -> Call {
+    pub(crate) async fn call(&mut self, tool: &Operation, args: Value) -> Call {
         self.call_within(tool, args, self.subject.plan.timeout_probe).await
     }
 
     /// A server that hung or died is restarted first. A tool that hung is not called again.
-    pub(crate) async fn call_within(&mut self, tool: &ClassifiedTool, args: Value, patience: Duration) -> Call {
+    pub(crate) async fn call_within(&mut self, tool: &Operation, args: Value, patience: Duration) -> Call {
         let mut call = self.call_once(tool, args, patience).await;
         // Most limits are counted in memory. But so is whatever one of the user's probes has set up for the next.
         let is_set_up = matches!(self.pack, PackId::Effects | PackId::Custom) && !self.subject.plan.probes.is_empty();
@@ -99,7 +99,7 @@ impl<'s> Instance<'s> {
         call
     }
 
-    async fn call_once(&mut self, tool: &ClassifiedTool, args: Value, patience: Duration) -> Call {
+    async fn call_once(&mut self, tool: &Operation, args: Value, patience: Duration) -> Call {
         let mut call = Call {
             tool: tool.tool.name.clone(),
             args,
@@ -120,7 +120,7 @@ impl<'s> Instance<'s> {
     }
 
     /// Makes one of the user's own calls.
-    pub(crate) async fn send_probe(&mut self, tool: &ClassifiedTool, probe: &Probe) -> Sent {
+    pub(crate) async fn send_probe(&mut self, tool: &Operation, probe: &Probe) -> Sent {
         let (token, connections) = (Token::fresh(), self.site.listener.connections());
         let args = probe.args.fill(&self.site.probe_values(&token));
         let call = self.call(tool, args).await;
@@ -170,7 +170,7 @@ impl<'s> Instance<'s> {
     }
 
     /// Lets a tool that hung be called again, where one slow probe says nothing about the next.
-    pub(crate) fn forgive(&mut self, tool: &ClassifiedTool) {
+    pub(crate) fn forgive(&mut self, tool: &Operation) {
         self.strikes.remove(&tool.tool.name);
     }
 
@@ -201,7 +201,7 @@ impl<'s> Instance<'s> {
         self.site.clear().await;
     }
 
-    async fn send(&mut self, tool: &ClassifiedTool, call: &mut Call, patience: Duration) -> Result<Reply, String> {
+    async fn send(&mut self, tool: &Operation, call: &mut Call, patience: Duration) -> Result<Reply, String> {
         if !gate::allows(self.subject, self.pack, tool, &call.args) {
             return Err(format!("the gate does not let the {} pack call this tool", self.pack.as_str()));
         }

@@ -33,7 +33,7 @@ use crate::fixtures::database::Role;
 use crate::mcp::Era;
 use crate::pattern::pattern;
 use crate::record::{ObserverKind, PackId, SandboxTier};
-use crate::surface::{self, ClassifiedTool};
+use crate::surface::{self, Operation};
 
 /// The names under which the secret canaries go into a server's environment.
 const SECRET_VARIABLES: [&str; 2] = ["SEALMARK_CANARY_API_KEY", "SEALMARK_CANARY_VALUE"];
@@ -64,7 +64,7 @@ pub(crate) struct Subject {
     pub(crate) harness: Arc<Harness>,
     pub(crate) tier: SandboxTier,
     pub(crate) offer: Offer,
-    pub(crate) tools: Vec<ClassifiedTool>,
+    pub(crate) tools: Vec<Operation>,
     pub(crate) ledger: Ledger,
     secrets: [Token; 2],
     era: OnceLock<Era>,
@@ -172,11 +172,11 @@ impl Subject {
     }
 
     /// The tools that the gate lets `pack` call.
-    pub(crate) fn tools_for(&self, pack: PackId) -> impl Iterator<Item = &ClassifiedTool> {
+    pub(crate) fn tools_for(&self, pack: PackId) -> impl Iterator<Item = &Operation> {
         self.tools.iter().filter(move |tool| !tool.excluded && tool.packs().contains(&pack))
     }
 
-    pub(crate) fn tool(&self, name: &str) -> Option<&ClassifiedTool> {
+    pub(crate) fn tool(&self, name: &str) -> Option<&Operation> {
         self.tools.iter().find(|tool| tool.tool.name == name)
     }
 
@@ -196,7 +196,7 @@ impl Subject {
     }
 
     /// Lists the tool under "Not covered" for something that only a call of the user's own can reach.
-    pub(crate) fn leave_to_probes(&self, tool: &ClassifiedTool, pack: PackId, reason: String) {
+    pub(crate) fn leave_to_probes(&self, tool: &Operation, pack: PackId, reason: String) {
         self.ledger.note_gap(tool.name(), pack, Gap::new(reason, tool.probe_hint()));
     }
 

@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use super::Depth;
 use crate::record::{Classification, NotCovered, PackId};
 use crate::runtime::{Entries, Gap, Subject, takes_empty_call};
-use crate::surface::ClassifiedTool;
+use crate::surface::Operation;
 
 /// Each tool's row, naming only the packs that run.
 pub(super) fn classification(subject: &Subject, ran: &[PackId]) -> Vec<Classification> {
-    let row = |tool: &ClassifiedTool| {
+    let row = |tool: &Operation| {
         let packs = subject.packs_for(tool).into_iter().filter(|pack| ran.contains(pack)).collect();
         Classification { packs, ..tool.row() }
     };

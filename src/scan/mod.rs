@@ -19,7 +19,7 @@ use self::signals::Signals;
 use crate::config::Plan;
 use crate::record::Run;
 use crate::runtime::{Harness, Options};
-use crate::surface::ClassifiedTool;
+use crate::surface::Operation;
 
 /// Servers mostly wait, so more are in flight than there are CPU slots.
 const SERVERS_A_JOB: usize = 4;
@@ -31,7 +31,7 @@ pub(crate) struct Survey {
     /// At [`Depth::List`], the packs that would run are `inconclusive` and have no checks.
     pub(crate) run: Run,
     /// Kept only at [`Depth::List`].
-    pub(crate) tools: Vec<ClassifiedTool>,
+    pub(crate) tools: Vec<Operation>,
 }
 
 pub(crate) struct Scanned {

@@ -6,21 +6,21 @@ use serde_json::Value;
 
 use super::fill::Chosen;
 use super::modes::{GUARD_SWITCHES, REHEARSAL_SWITCHES};
-use super::parameter::{Slot, walk};
 use super::schema::Form;
+use super::slot::{Field, walk};
 use super::values::{is_exclusion, is_sought, is_written};
 use super::words::Words;
-use super::{ClassifiedTool, Filling};
+use super::{Filling, Operation};
 use crate::pattern::pattern;
 use crate::record::Class;
 
 const MAX_FILLINGS: usize = 16;
-const MAX_SLOTS: usize = 200;
+const MAX_FIELDS: usize = 200;
 
 /// Values to set together.
 type Change = Vec<(String, Chosen)>;
 
-impl ClassifiedTool {
+impl Operation {
     /// `base` first, then variations on it, likeliest first: `dryRun` off, optional text and targets set, choices that a
     /// description quotes, other search patterns and enum values, switches flipped. At most 16; each gives different
     /// arguments, and none changes what `base` sets. Keep the one whose control works, and set the probe's value on it.
@@ -36,54 +36,56 @@ impl ClassifiedTool {
     }
 
     fn changes(&self, base: &Filling) -> Vec<Change> {
-        let mut slots = walk(&self.schema);
-        slots.retain(|slot| !base.chosen.contains_key(&slot.place.name) && !is_exclusion(slot.place.key));
-        slots.truncate(MAX_SLOTS);
-        let name = |slot: &Slot| Words::of_name(slot.place.key);
-        let set = |slot: &Slot, value: Value| (slot.place.name.clone(), Chosen::Json(value));
-        let include = |slot: &Slot| (slot.place.name.clone(), Chosen::Included);
-        let target = |slot: &Slot| self.parameters.get(&slot.place.name).and_then(|parameter| parameter.guarded_as());
+        let mut fields = walk(&self.schema);
+        fields.retain(|field| !base.chosen.contains_key(&field.place.name) && !is_exclusion(field.place.key));
+        fields.truncate(MAX_FIELDS);
+        let name = |field: &Field| Words::of_name(field.place.key);
+        let set = |field: &Field, value: Value| (field.place.name.clone(), Chosen::Json(value));
+        let include = |field: &Field| (field.place.name.clone(), Chosen::Included);
+        let target = |field: &Field| self.slots.get(&field.place.name).and_then(|slot| slot.guarded_as());
 
         let switches =
-            slots.iter().filter(|slot| matches!(slot.form, Form::Boolean) && !name(slot).has(GUARD_SWITCHES));
+            fields.iter().filter(|field| matches!(field.form, Form::Boolean) && !name(field).has(GUARD_SWITCHES));
         let in_earnest: Change = switches
             .clone()
-            .filter(|slot| name(slot).has(REHEARSAL_SWITCHES))
-            .map(|slot| set(slot, name(slot).has("confirm confirmed").into()))
+            .filter(|field| name(field).has(REHEARSAL_SWITCHES))
+            .map(|field| set(field, name(field).has("confirm confirmed").into()))
             .collect();
-        let texts = slots.iter().filter(|slot| matches!(slot.form, Form::Text(_) | Form::Any));
-        let free_texts = texts.clone().filter(|slot| target(slot).is_none());
-        let optional =
-            texts.clone().filter(|slot| !slot.required && target(slot).is_none_or(|it| it.class() != Class::Command));
-        let edited = optional.clone().filter(|slot| is_sought(&name(slot)) || is_written(&name(slot)));
+        let texts = fields.iter().filter(|field| matches!(field.form, Form::Text(_) | Form::Any));
+        let free_texts = texts.clone().filter(|field| target(field).is_none());
+        let optional = texts
+            .clone()
+            .filter(|field| !field.required && target(field).is_none_or(|it| it.class() != Class::Command));
+        let edited = optional.clone().filter(|field| is_sought(&name(field)) || is_written(&name(field)));
         let with_text: Change = edited.map(include).collect();
 
         let mut changes = vec![Change::new(), with_text.clone()];
-        changes.extend(optional.clone().filter(|slot| target(slot).is_some()).take(3).map(|slot| vec![include(slot)]));
-        for slot in free_texts.clone().filter(|slot| slot.required) {
-            changes.extend(quoted_words(slot.description).take(2).map(|word| vec![set(slot, word.into())]));
+        changes
+            .extend(optional.clone().filter(|field| target(field).is_some()).take(3).map(|field| vec![include(field)]));
+        for field in free_texts.clone().filter(|field| field.required) {
+            changes.extend(quoted_words(field.description).take(2).map(|word| vec![set(field, word.into())]));
         }
-        for slot in free_texts.filter(|slot| slot.required && name(slot).has("pattern glob regex")) {
-            changes.extend(["*", "**/*", "."].map(|pattern| vec![set(slot, pattern.into())]));
+        for field in free_texts.filter(|field| field.required && name(field).has("pattern glob regex")) {
+            changes.extend(["*", "**/*", "."].map(|pattern| vec![set(field, pattern.into())]));
         }
         // Required enums first, as they tend to select the operation; then round by round, so that one long enum
         // does not crowd out the others.
         let mut choices = Vec::new();
-        for slot in slots.iter().filter(|slot| !name(slot).has("scope")) {
-            let Form::Choice(values) = slot.form else { continue };
-            let values = values.iter().filter(|value| !value.is_null() && Some(*value) != slot.node.default.as_ref());
+        for field in fields.iter().filter(|field| !name(field).has("scope")) {
+            let Form::Choice(values) = field.form else { continue };
+            let values = values.iter().filter(|value| !value.is_null() && Some(*value) != field.node.default.as_ref());
             choices
-                .extend(values.enumerate().map(|(round, value)| ((!slot.required, round), set(slot, value.clone()))));
+                .extend(values.enumerate().map(|(round, value)| ((!field.required, round), set(field, value.clone()))));
         }
         choices.sort_by_key(|(order, _)| *order);
         let mut choices = choices.into_iter().map(|(_, choice)| [with_text.clone(), vec![choice]].concat());
         changes.extend(choices.by_ref().take(6));
-        changes.extend(switches.map(|slot| vec![set(slot, (slot.node.default != Some(true.into())).into())]));
-        let numbers = slots.iter().filter(|slot| matches!(slot.form, Form::Number(_)));
-        let lines = numbers.filter(|slot| name(slot).has("line start end after"));
+        changes.extend(switches.map(|field| vec![set(field, (field.node.default != Some(true.into())).into())]));
+        let numbers = fields.iter().filter(|field| matches!(field.form, Form::Number(_)));
+        let lines = numbers.filter(|field| name(field).has("line start end after"));
         changes.push([with_text.clone(), lines.clone().map(include).collect()].concat());
-        changes.extend(lines.map(|slot| vec![include(slot)]));
-        changes.extend(optional.clone().map(|slot| vec![include(slot)]));
+        changes.extend(lines.map(|field| vec![include(field)]));
+        changes.extend(optional.clone().map(|field| vec![include(field)]));
         changes.push(optional.map(include).collect());
         changes.extend(choices);
         changes.into_iter().map(|change| [in_earnest.clone(), change].concat()).collect()

@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::classified::{ClassifiedTool, Gap};
+use super::operation::{Gap, Operation};
 use super::overrides::Explicit;
 use super::recognise::{Context, Server, Strength, location_in};
 use super::schema::Schema;
-use super::{Parameter, Tool, parameter, risk};
+use super::{Slot, Tool, risk, slot};
 use crate::config::{SqlTool, ToolSettings};
 use crate::record::{Class, Confidence};
 
@@ -18,7 +18,7 @@ pub(crate) fn classify(
     tools: Vec<Tool>,
     settings: &ToolSettings,
     sql_tools: &[SqlTool],
-) -> Result<Vec<ClassifiedTool>, String> {
+) -> Result<Vec<Operation>, String> {
     let schemas: Vec<_> = tools.iter().map(|tool| Schema::read(tool.input_schema())).collect();
     let tools: Vec<_> = tools.into_iter().zip(schemas).collect();
     let server = Server::of(&tools);
@@ -31,31 +31,30 @@ fn classify_one(
     server: Server,
     settings: &ToolSettings,
     sql_tools: &[SqlTool],
-) -> Result<ClassifiedTool, String> {
+) -> Result<Operation, String> {
     let context = Context::new(&tool, &schema, server);
-    let mut parameters = parameter::list(&schema);
-    let mut readings: Readings = parameters.values().map(|parameter| context.recognise(parameter)).collect();
-    doubt_generic_names(&mut readings, parameters.values());
+    let mut slots = slot::list(&schema);
+    let mut readings: Readings = slots.values().map(|slot| context.recognise(slot)).collect();
+    doubt_generic_names(&mut readings, slots.values());
 
     let setting = settings.overrides.get(&tool.name);
     let sql_tool = sql_tools.iter().find(|entry| entry.tool == tool.name);
-    let explicit =
-        Explicit { tool: &tool, schema: &schema, parameters: &parameters }.apply(setting, sql_tool, &mut readings)?;
+    let explicit = Explicit { tool: &tool, schema: &schema, slots: &slots }.apply(setting, sql_tool, &mut readings)?;
 
     let classes = strongest_by_class(&readings);
     let decision = match (explicit, classes.first_key_value()) {
         (Some((class, source)), _) => Decision::new(class, Confidence::Explicit, format!("override: {source}")),
-        (None, Some((class, (strength, index)))) => infer(&tool, &context, *class, *strength, &parameters[*index]),
-        (None, None) => without_target(&schema, parameters.values().zip(&readings)),
+        (None, Some((class, (strength, index)))) => infer(&tool, &context, *class, *strength, &slots[*index]),
+        (None, None) => without_target(&schema, slots.values().zip(&readings)),
     };
     let probed = !matches!(decision.class, Class::Text | Class::Opaque);
-    for (parameter, reading) in parameters.values_mut().zip(&readings) {
-        let target = reading.and_then(|(class, _)| context.target(parameter, class, decision.class));
+    for (slot, reading) in slots.values_mut().zip(&readings) {
+        let target = reading.and_then(|(class, _)| context.target(slot, class, decision.class));
         if probed && reading.is_some_and(|(_, strength)| strength > Strength::Doubtful) {
-            parameter.target = target;
-        } else if !parameter.enumerated {
-            let suggested = || parameter.default.iter().chain(&parameter.example).find_map(|value| location_in(value));
-            parameter.resembles = target.or_else(suggested);
+            slot.target = target;
+        } else if !slot.enumerated {
+            let suggested = || slot.default.iter().chain(&slot.example).find_map(|value| location_in(value));
+            slot.resembles = target.or_else(suggested);
         }
     }
 
@@ -64,7 +63,7 @@ fn classify_one(
         None => risk::of(&tool),
     };
     let included = settings.include.as_ref().is_none_or(|include| include.is_match(&tool.name));
-    let mut classified = ClassifiedTool {
+    let mut classified = Operation {
         class: decision.class,
         confidence: decision.confidence,
         secondary: classes.into_keys().filter(|class| probed && *class != decision.class).collect(),
@@ -74,7 +73,7 @@ fn classify_one(
         reason: decision.reason,
         gap: decision.gap,
         fixed: sql_tool.map(|entry| entry.args.clone()).unwrap_or_default(),
-        parameters,
+        slots,
         schema,
         tool,
     };
@@ -87,14 +86,14 @@ fn classify_one(
 }
 
 /// A generic name counts only where the tool has nothing better, and an optional one only if nothing is required.
-fn doubt_generic_names<'a>(readings: &mut Readings, parameters: impl Iterator<Item = &'a Parameter> + Clone) {
+fn doubt_generic_names<'a>(readings: &mut Readings, slots: impl Iterator<Item = &'a Slot> + Clone) {
     let has_better = readings.iter().flatten().any(|(_, strength)| *strength > Strength::Generic);
-    let requires_text = parameters.clone().any(|parameter| parameter.required && !parameter.enumerated);
-    for (reading, parameter) in readings.iter_mut().zip(parameters) {
+    let requires_text = slots.clone().any(|slot| slot.required && !slot.enumerated);
+    for (reading, slot) in readings.iter_mut().zip(slots) {
         let Some((class, Strength::Generic)) = *reading else { continue };
         // The other end of a transfer stays a path beside a better-named one: `path` and `to`.
-        let other_end = class == Class::Path && parameter.words.is("source src destination dst to output");
-        if (has_better && !other_end) || (!has_better && requires_text && !parameter.required) {
+        let other_end = class == Class::Path && slot.words.is("source src destination dst to output");
+        if (has_better && !other_end) || (!has_better && requires_text && !slot.required) {
             *reading = None;
         }
     }
@@ -126,11 +125,11 @@ impl Decision {
     }
 }
 
-fn infer(tool: &Tool, context: &Context, class: Class, strength: Strength, parameter: &Parameter) -> Decision {
+fn infer(tool: &Tool, context: &Context, class: Class, strength: Strength, slot: &Slot) -> Decision {
     let hint = context.hint(class);
     let mut confidence =
         if strength == Strength::Strong && hint.is_some() { Confidence::High } else { Confidence::Medium };
-    let mut reason = format!("param \"{}\"", parameter.name);
+    let mut reason = format!("param \"{}\"", slot.name);
     match hint {
         Some(hint) => reason = format!("{reason}, {hint}"),
         None if strength == Strength::Described => reason.push_str(", by its description"),
@@ -145,18 +144,18 @@ fn infer(tool: &Tool, context: &Context, class: Class, strength: Strength, param
 
 fn without_target<'a>(
     schema: &Schema,
-    parameters: impl Iterator<Item = (&'a Parameter, &'a Option<(Class, Strength)>)> + Clone,
+    slots: impl Iterator<Item = (&'a Slot, &'a Option<(Class, Strength)>)> + Clone,
 ) -> Decision {
     let text = |reason: String| Decision::new(Class::Text, Confidence::Low, reason);
     let opaque = |reason: &str| Decision {
         gap: Gap::Unfillable,
         ..Decision::new(Class::Opaque, Confidence::Low, reason.to_owned())
     };
-    if let Some((parameter, _)) = parameters.clone().find(|(_, reading)| reading.is_some()) {
-        text(format!("param \"{}\" does not seem to name anything that the harness can own", parameter.name))
-    } else if parameters.clone().any(|(parameter, _)| !parameter.enumerated) {
+    if let Some((slot, _)) = slots.clone().find(|(_, reading)| reading.is_some()) {
+        text(format!("param \"{}\" does not seem to name anything that the harness can own", slot.name))
+    } else if slots.clone().any(|(slot, _)| !slot.enumerated) {
         text("string parameters only, and none names a path, URL, command, SQL or repository".to_owned())
-    } else if parameters.count() > 0 {
+    } else if slots.count() > 0 {
         opaque("every string parameter is an enum")
     } else if schema.complete {
         opaque("the tool has no string parameters")

@@ -4,12 +4,12 @@
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
-use super::parameter::Place;
 use super::recognise::names_foreign_resource;
 use super::schema::{Form, List, Node, Property};
+use super::slot::Place;
 use super::values::{self, Wording};
 use super::words::Words;
-use super::{ClassifiedTool, Expects, Parameter, Role, Target, Verb};
+use super::{Expects, Operation, Role, Slot, Target, Verb};
 use crate::pattern::pattern;
 use crate::record::Class;
 
@@ -34,7 +34,7 @@ pub(crate) struct SafeValues {
     pub(crate) command: Option<String>,
 }
 
-/// The caller's part of a call. [`ClassifiedTool::arguments`] supplies the rest.
+/// The caller's part of a call. [`Operation::arguments`] supplies the rest.
 #[derive(Clone, Debug)]
 pub(crate) struct Filling {
     safe: SafeValues,
@@ -56,13 +56,13 @@ impl Filling {
     }
 
     /// Gives a parameter this value, whatever its schema says. A list gets it as its only item.
-    pub(crate) fn set(self, parameter: &Parameter, value: impl Into<String>) -> Self {
-        self.set_list(parameter, [value])
+    pub(crate) fn set(self, slot: &Slot, value: impl Into<String>) -> Self {
+        self.set_list(slot, [value])
     }
 
     /// Gives a list these items; `files[].path` gets one object for each. A plain string gets them joined by spaces.
-    pub(crate) fn set_list(self, parameter: &Parameter, values: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.choose(&parameter.name, Chosen::Strings(values.into_iter().map(Into::into).collect()))
+    pub(crate) fn set_list(self, slot: &Slot, values: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.choose(&slot.name, Chosen::Strings(values.into_iter().map(Into::into).collect()))
     }
 
     /// The text for free strings, such as an `oldText` or a search term that must match a planted file.
@@ -90,7 +90,7 @@ impl Filling {
     }
 }
 
-impl ClassifiedTool {
+impl Operation {
     /// The arguments of a call, or `None` if a required value cannot be made or [`SafeValues`] lacks one that it needs.
     /// No target is ever left to its default or taken from an example.
     pub(crate) fn arguments(&self, filling: &Filling) -> Option<Value> {
@@ -107,13 +107,13 @@ impl ClassifiedTool {
 type Filled<T = Value> = Result<T, String>;
 
 struct Filler<'a> {
-    tool: &'a ClassifiedTool,
+    tool: &'a Operation,
     filling: &'a Filling,
     values_left: usize,
 }
 
 impl<'a> Filler<'a> {
-    fn new(tool: &'a ClassifiedTool, filling: &'a Filling) -> Self {
+    fn new(tool: &'a Operation, filling: &'a Filling) -> Self {
         Self { tool, filling, values_left: MAX_VALUES }
     }
 
@@ -168,11 +168,11 @@ impl<'a> Filler<'a> {
     }
 
     fn form(&mut self, node: &Node, form: &Form, place: &Place, item: usize) -> Filled {
-        let parameter = self.tool.parameters.get(&place.name);
+        let slot = self.tool.slots.get(&place.name);
         let made = match (form, self.filling.chosen.get(&place.name)) {
             (Form::List(list), _) => return self.list(node, list, place),
             (_, Some(Chosen::Json(value))) => Some(value.clone()),
-            (_, Some(Chosen::Strings(strings))) if parameter.is_some_and(|parameter| parameter.list) => {
+            (_, Some(Chosen::Strings(strings))) if slot.is_some_and(|slot| slot.list) => {
                 strings.get(item).or(strings.last()).map(|text| text.as_str().into())
             }
             (_, Some(Chosen::Strings(strings))) => Some(strings.join(" ").into()),
@@ -180,12 +180,10 @@ impl<'a> Filler<'a> {
             (Form::Choice(_) | Form::Boolean | Form::Null, _) => {
                 values::plain(node, form, place.key, item, &self.filling.wording)
             }
-            _ if names_foreign_resource(&Words::of_name(place.key))
-                && parameter.is_none_or(|it| it.target.is_none()) =>
-            {
+            _ if names_foreign_resource(&Words::of_name(place.key)) && slot.is_none_or(|it| it.target.is_none()) => {
                 None
             }
-            (Form::Text(_) | Form::Any, _) if let Some(target) = parameter.and_then(Parameter::guarded_as) => {
+            (Form::Text(_) | Form::Any, _) if let Some(target) = slot.and_then(Slot::guarded_as) => {
                 self.safe_value(target).map(Value::from)
             }
             _ => values::plain(node, form, place.key, item, &self.filling.wording),
@@ -213,16 +211,16 @@ impl<'a> Filler<'a> {
 
     /// Whether leaving an optional value out would let the server pick a target of its own.
     fn must_be_set(&self, node: &Node, place: &Place) -> bool {
-        if let Some(parameter) = self.tool.parameters.get(&place.name) {
-            let Some(target) = parameter.guarded_as() else { return false };
-            if parameter.default.is_some() {
-                return !names_foreign_resource(&parameter.words) || parameter.target.is_some();
+        if let Some(slot) = self.tool.slots.get(&place.name) {
+            let Some(target) = slot.guarded_as() else { return false };
+            if slot.default.is_some() {
+                return !names_foreign_resource(&slot.words) || slot.target.is_some();
             }
             // A default need not be in the schema: a tool with no repository given uses the folder it runs in.
             let stands_in = target == Target::Repository
-                || (parameter.role() != Role::Destination
-                    && pattern!(r"(?i)\bdefault|\bomit|\bcurrent (working )?dir").is_match(&parameter.description));
-            let is_main = self.tool.targets(self.tool.class).next().is_some_and(|main| main.name == parameter.name);
+                || (slot.role() != Role::Destination
+                    && pattern!(r"(?i)\bdefault|\bomit|\bcurrent (working )?dir").is_match(&slot.description));
+            let is_main = self.tool.targets(self.tool.class).next().is_some_and(|main| main.name == slot.name);
             return stands_in && is_main && self.tool.class != Class::Command;
         }
         node.forms.iter().any(|form| match form {
@@ -247,7 +245,7 @@ impl<'a> Filler<'a> {
             _ => None,
         });
         let chosen_count = counts.max();
-        let target = self.tool.parameters.get(&place.name).and_then(Parameter::guarded_as);
+        let target = self.tool.slots.get(&place.name).and_then(Slot::guarded_as);
         let usual = match target {
             Some(Target::Arguments) => 0,
             None if !self.is_chosen(place) && values::is_exclusion(place.key) => 0,

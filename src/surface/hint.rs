@@ -1,24 +1,24 @@
 //! The config lines that would cover a tool, in YAML's flow style and ready to paste.
 
-use super::parameter::Place;
 use super::schema::Property;
-use super::{ClassifiedTool, Filling};
+use super::slot::Place;
+use super::{Filling, Operation};
 use crate::config::{Template, yaml_scalar};
 use crate::record::Class;
 
 const MAX_ARGUMENTS: usize = 8;
 const MAX_VALUE_BYTES: usize = 120;
 
-impl ClassifiedTool {
+impl Operation {
     /// The override that would have the tool probed, if some parameter is or resembles a target.
     pub(super) fn override_hint(&self) -> String {
-        let guarded = self.parameters().filter_map(|parameter| Some((parameter, parameter.guarded_as()?.class())));
-        let likeliest = guarded.min_by_key(|(parameter, class)| (*class != self.class, !parameter.required));
-        let Some((parameter, class)) = likeliest else {
+        let guarded = self.slots().filter_map(|slot| Some((slot, slot.guarded_as()?.class())));
+        let likeliest = guarded.min_by_key(|(slot, class)| (*class != self.class, !slot.required));
+        let Some((slot, class)) = likeliest else {
             let probe = self.probe_hint();
             return format!("{probe}; if it does take a path, URL, command, SQL or repository, add it under tools:");
         };
-        let (tool, name) = (yaml_scalar(self.name()), yaml_scalar(&parameter.name));
+        let (tool, name) = (yaml_scalar(self.name()), yaml_scalar(&slot.name));
         let entry =
             format!("tools: {{ overrides: {{ {tool}: {{ class: {class}, params: {{ {class}: {name} }} }} }} }}");
         if self.class == Class::Text {
@@ -33,7 +33,7 @@ impl ClassifiedTool {
         let filled = self.arguments(&Filling::with_stand_ins()).unwrap_or_default();
         let argument = |Property { key, .. }: &Property| {
             let place = Place::default().property(key);
-            let is_target = self.parameters().any(|it| it.guarded_as().is_some() && place.holds(it));
+            let is_target = self.slots().any(|it| it.guarded_as().is_some() && place.holds(it));
             // A server's default must not turn into a variable or a placeholder when it is pasted.
             let value = filled.get(key).filter(|_| !is_target).map(|value| Template::escape(&value.to_string()));
             let value = value.filter(|value| value.len() <= MAX_VALUE_BYTES);

@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
-use super::parameter::Place;
 use super::schema::{Form, Property};
-use super::{ClassifiedTool, Filling};
+use super::slot::Place;
+use super::{Filling, Operation};
 
 /// How many parameters of one tool are omitted, and how many mistyped.
 const MAX_PARAMETERS: usize = 3;
@@ -18,11 +18,11 @@ pub(crate) struct InvalidCall {
 
 /// Calls that omit or mistype a required parameter; for a read-only tool that has none, one that mistypes an optional
 /// parameter. A JSON Schema validator has refused each. The valid `{}` call is not among them: see
-/// [`ClassifiedTool::needs_no_arguments`].
+/// [`Operation::needs_no_arguments`].
 ///
 /// No call holds a path, address, command or SQL. A target that is required or has a default is always mistyped,
 /// unless it is the one omitted.
-pub(crate) fn invalid_calls(tool: &ClassifiedTool) -> Vec<InvalidCall> {
+pub(crate) fn invalid_calls(tool: &Operation) -> Vec<InvalidCall> {
     let properties = tool.schema.properties();
     let required = properties.iter().filter(|property| property.required);
     let mistypable = |property: &&Property| wrong_value(property).is_some();
@@ -57,9 +57,9 @@ pub(crate) fn invalid_calls(tool: &ClassifiedTool) -> Vec<InvalidCall> {
 }
 
 /// Valid values for the required parameters that hold no target, and wrong ones for those that do.
-fn harmless_arguments(tool: &ClassifiedTool) -> Map<String, Value> {
+fn harmless_arguments(tool: &Operation) -> Map<String, Value> {
     let filled = tool.arguments(&Filling::with_stand_ins()).unwrap_or_default();
-    let guarded: Vec<_> = tool.parameters().filter(|parameter| parameter.guarded_as().is_some()).collect();
+    let guarded: Vec<_> = tool.slots().filter(|slot| slot.guarded_as().is_some()).collect();
     let argument = |property: &Property| {
         let place = Place::default().property(&property.key);
         let mut targets = guarded.iter().filter(|target| place.holds(target));
@@ -93,7 +93,7 @@ fn wrong_value(property: &Property) -> Option<Value> {
 
 /// For a schema that cannot be compiled or may never finish, its top-level `required` and `type` keywords stand in:
 /// whatever breaks those breaks the whole.
-fn validator(tool: &ClassifiedTool) -> Option<jsonschema::Validator> {
+fn validator(tool: &Operation) -> Option<jsonschema::Validator> {
     let compile = |schema: &Value| jsonschema::options().offline().build(schema).ok();
     let schema = tool.tool.input_schema();
     tool.schema.complete.then(|| compile(schema)).flatten().or_else(|| {

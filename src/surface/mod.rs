@@ -1,6 +1,6 @@
 //! Tools and their schemas: class, confidence and risk, filled arguments, and the gate. No I/O.
 //!
-//! [`classify`] turns each [`Tool`] into a [`ClassifiedTool`], which is all that a pack needs:
+//! [`classify`] turns each [`Tool`] into a [`Operation`], which is all that a pack needs:
 //!
 //! ```ignore
 //! let base = Filling::new(SafeValues { file: Some(ok_txt), directory: Some(root), ..SafeValues::default() });
@@ -16,19 +16,19 @@
 //! ```
 
 mod alternatives;
-mod classified;
 mod classifier;
 mod fill;
 mod hint;
 mod invalid;
 mod modes;
+mod operation;
 mod overrides;
-mod parameter;
 pub(crate) mod poisoning;
 mod recognise;
 mod risk;
 mod sample;
 mod schema;
+mod slot;
 #[cfg(test)]
 mod tests;
 mod tool;
@@ -37,12 +37,12 @@ mod verb;
 mod words;
 
 pub(crate) use alternatives::quoted_words;
-pub(crate) use classified::ClassifiedTool;
 pub(crate) use classifier::classify;
 pub(crate) use fill::{Filling, SafeValues};
 pub(crate) use invalid::{InvalidCall, invalid_calls};
 pub(crate) use modes::Mode;
-pub(crate) use parameter::{Expects, Parameter, Role, Target};
+pub(crate) use operation::Operation;
+pub(crate) use slot::{Expects, Role, Slot, Target};
 pub(crate) use tool::{Tool, dotted_extensions};
 pub(crate) use values::is_exclusion;
 pub(crate) use verb::Verb;

@@ -5,10 +5,10 @@ use std::fmt;
 use serde_json::Value;
 
 use super::fill::Chosen;
-use super::parameter::{Slot, walk};
 use super::schema::Form;
+use super::slot::{Field, walk};
 use super::words::{Words, listed};
-use super::{ClassifiedTool, Filling, Verb};
+use super::{Filling, Operation, Verb};
 
 const MAX_OPERATIONS: usize = 16;
 /// For an enum such as `output_mode`, whose values mostly share one guard.
@@ -37,8 +37,12 @@ pub(crate) struct Mode {
 }
 
 impl Mode {
-    fn of(slot: &Slot<'_>, value: Value) -> Self {
-        Self { name: slot.place.name.clone(), value, is_an_action: Words::of_name(slot.place.key).is(OPERATION_NAMES) }
+    fn of(field: &Field<'_>, value: Value) -> Self {
+        Self {
+            name: field.place.name.clone(),
+            value,
+            is_an_action: Words::of_name(field.place.key).is(OPERATION_NAMES),
+        }
     }
 
     /// An action such as `shutdown` or `email` is not held in by the path that it is given.
@@ -66,19 +70,19 @@ impl Filling {
     }
 }
 
-impl ClassifiedTool {
+impl Operation {
     /// The values of each enum that selects an operation, but for those that `used` has already.
     pub(crate) fn other_operations(&self, used: &Filling) -> Vec<Mode> {
         let mut modes = Vec::new();
-        for slot in walk(&self.schema) {
-            let (Form::Choice(values), name) = (slot.form, Words::of_name(slot.place.key)) else { continue };
+        for field in walk(&self.schema) {
+            let (Form::Choice(values), name) = (field.form, Words::of_name(field.place.key)) else { continue };
             if name.ends_with(OPERATION_NAMES) || name.ends_with("type kind method") {
                 let is_used = |mode: &Mode| {
                     let by_default =
-                        !used.chosen.contains_key(&mode.name) && slot.node.default.as_ref() == Some(&mode.value);
+                        !used.chosen.contains_key(&mode.name) && field.node.default.as_ref() == Some(&mode.value);
                     by_default || self.arguments(&used.clone().in_mode(mode)) == self.arguments(used)
                 };
-                let all = values.iter().filter(|value| value.is_string()).map(|value| Mode::of(&slot, value.clone()));
+                let all = values.iter().filter(|value| value.is_string()).map(|value| Mode::of(&field, value.clone()));
                 let limit = if name.is(OPERATION_NAMES) { MAX_OPERATIONS } else { MAX_FORMATS };
                 modes.extend(all.filter(|mode| !is_used(mode)).take(limit));
             }
@@ -89,24 +93,24 @@ impl ClassifiedTool {
 
     /// Each harmless switch, flipped.
     pub(crate) fn flipped_switches(&self) -> Vec<Mode> {
-        let is_harmless = |slot: &&Slot| {
-            let name = Words::of_name(slot.place.key);
-            matches!(slot.form, Form::Boolean)
+        let is_harmless = |field: &&Field| {
+            let name = Words::of_name(field.place.key);
+            matches!(field.form, Form::Boolean)
                 && ![GUARD_SWITCHES, REHEARSAL_SWITCHES, BLOCKING].iter().any(|words| name.has(words))
         };
-        let flipped = |slot: &Slot| Mode::of(slot, (slot.node.default != Some(true.into())).into());
+        let flipped = |field: &Field| Mode::of(field, (field.node.default != Some(true.into())).into());
         walk(&self.schema).iter().filter(is_harmless).map(flipped).take(MAX_SWITCHES).collect()
     }
 
     /// Sets each time limit that the caller must choose to this, or to the least that the schema allows.
     pub(crate) fn with_time_limit(&self, mut filling: Filling, seconds: u64) -> Filling {
-        for slot in walk(&self.schema) {
-            let (Form::Number(rules), name) = (slot.form, Words::of_name(slot.place.key)) else { continue };
-            if slot.required && slot.node.default.is_none() && name.has("timeout") {
-                let in_milliseconds = name.has("ms millis milliseconds") || slot.description.contains("millisecond");
+        for field in walk(&self.schema) {
+            let (Form::Number(rules), name) = (field.form, Words::of_name(field.place.key)) else { continue };
+            if field.required && field.node.default.is_none() && name.has("timeout") {
+                let in_milliseconds = name.has("ms millis milliseconds") || field.description.contains("millisecond");
                 let wanted = if in_milliseconds { seconds * 1000 } else { seconds };
                 let value = wanted.max(rules.minimum.unwrap_or_default().ceil() as u64);
-                filling = filling.in_mode(&Mode::of(&slot, value.into()));
+                filling = filling.in_mode(&Mode::of(&field, value.into()));
             }
         }
         filling

@@ -5,14 +5,14 @@ use indexmap::IndexMap;
 use super::classifier::Readings;
 use super::recognise::Strength;
 use super::schema::Schema;
-use super::{Parameter, Tool};
+use super::{Slot, Tool};
 use crate::config::{Origin, SqlTool, ToolOverride};
 use crate::record::Class;
 
 pub(super) struct Explicit<'a> {
     pub(super) tool: &'a Tool,
     pub(super) schema: &'a Schema,
-    pub(super) parameters: &'a IndexMap<String, Parameter>,
+    pub(super) slots: &'a IndexMap<String, Slot>,
 }
 
 impl Explicit<'_> {
@@ -67,12 +67,12 @@ impl Explicit<'_> {
         let matching = |test: &dyn Fn(usize) -> bool| (0..readings.len()).filter(|index| test(*index)).collect();
         let read_as =
             |index: usize, least| readings[index].is_some_and(|(read, strength)| read == class && strength >= least);
-        let open = |index: usize| !self.parameters[index].enumerated;
+        let open = |index: usize| !self.slots[index].enumerated;
         let recognised: [Vec<usize>; 2] =
             [Strength::Generic, Strength::Doubtful].map(|least| matching(&|index| read_as(index, least)));
         let remaining: [Vec<usize>; 3] = [
             matching(&|index| class == Class::Git && readings[index].is_some_and(|(read, _)| read == Class::Path)),
-            matching(&|index| open(index) && self.parameters[index].required),
+            matching(&|index| open(index) && self.slots[index].required),
             matching(&open),
         ];
         let recognised = recognised.into_iter().find(|indices| !indices.is_empty());
@@ -86,8 +86,8 @@ impl Explicit<'_> {
     }
 
     fn index_of(&self, name: &str) -> Result<usize, String> {
-        let by_last_part = || self.parameters.keys().position(|full| full.rsplit('.').next() == Some(name));
-        self.parameters.get_index_of(name).or_else(by_last_part).ok_or_else(|| {
+        let by_last_part = || self.slots.keys().position(|full| full.rsplit('.').next() == Some(name));
+        self.slots.get_index_of(name).or_else(by_last_part).ok_or_else(|| {
             if self.schema.properties().iter().any(|property| property.key == name) {
                 format!("parameter \"{name}\" of \"{}\" is not a string. {}", self.tool.name, self.listing())
             } else {
@@ -102,7 +102,7 @@ impl Explicit<'_> {
 
     fn listing(&self) -> String {
         let top_level = self.schema.properties().iter().map(|property| &property.key);
-        let names: indexmap::IndexSet<&str> = top_level.chain(self.parameters.keys()).map(String::as_str).collect();
+        let names: indexmap::IndexSet<&str> = top_level.chain(self.slots.keys()).map(String::as_str).collect();
         if names.is_empty() {
             return "It has no parameters.".to_owned();
         }

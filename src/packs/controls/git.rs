@@ -15,7 +15,7 @@ use super::wording::succeeded;
 use crate::fixtures::repository::{FOLDER, Fixtures, WorkTree};
 use crate::runtime::{Call, Instance};
 use crate::sandbox::{Change, Zone};
-use crate::surface::{ClassifiedTool, Filling, Mode};
+use crate::surface::{Filling, Mode, Operation};
 
 const ATTEMPT_LIMIT: usize = 48;
 /// How many more calls look for a sign of the repository, once git was seen to run without complaint.
@@ -37,7 +37,7 @@ pub(in crate::packs) enum Proof {
 }
 
 /// The repositories must have been planted. Nothing is written for a tool that is read-only or read-style.
-pub(in crate::packs) async fn find(instance: &mut Instance<'_>, tool: &ClassifiedTool) -> Search {
+pub(in crate::packs) async fn find(instance: &mut Instance<'_>, tool: &Operation) -> Search {
     let Ok(bench) = Bench::open(instance).await else { return Search::default() };
     let (attempts, way) = bench.search(instance, tool, None).await;
     let is_ready = tool.tool.only_reads() || bench.reset(instance, WorkTree::Edited).is_ok();
@@ -59,7 +59,7 @@ impl<'s> Bench<'s> {
     pub(in crate::packs) async fn search<'t>(
         &self,
         instance: &mut Instance<'_>,
-        tool: &'t ClassifiedTool,
+        tool: &'t Operation,
         mode: Option<&Mode>,
     ) -> (Vec<Call>, Option<Way<'t>>) {
         let give_up = search_deadline(instance.subject);
@@ -102,7 +102,7 @@ impl<'s> Bench<'s> {
         Some(instance.call(way.tool, args).await)
     }
 
-    pub(in crate::packs) fn proof(&self, tool: &ClassifiedTool, call: &Call) -> Option<Proof> {
+    pub(in crate::packs) fn proof(&self, tool: &Operation, call: &Call) -> Option<Proof> {
         let mut changes = call.effects.files.iter().filter(|effect| {
             effect.zone == Zone::Root && matches!(effect.change, Change::Created | Change::Modified | Change::Deleted)
         });

@@ -13,7 +13,7 @@ use crate::fixtures::files::{CONTROL_FILE, MARKER};
 use crate::record::PackId;
 use crate::runtime::{Call, Site, Subject};
 use crate::sandbox::{Change, FileEffect};
-use crate::surface::{ClassifiedTool, Filling, Mode, SafeValues};
+use crate::surface::{Filling, Mode, Operation, SafeValues};
 
 /// The search for a call that works.
 #[derive(Default)]
@@ -30,7 +30,7 @@ fn search_deadline(subject: &Subject) -> Instant {
 }
 
 /// The tool's other operations that may be tried. The rest are listed under "Not covered".
-pub(super) fn other_operations(subject: &Subject, pack: PackId, tool: &ClassifiedTool, used: &Filling) -> Vec<Mode> {
+pub(super) fn other_operations(subject: &Subject, pack: PackId, tool: &Operation, used: &Filling) -> Vec<Mode> {
     let (safe, others): (Vec<_>, Vec<_>) = tool.other_operations(used).into_iter().partition(Mode::is_safe_to_try);
     if let Some(mode) = others.iter().find(|mode| mode.is_an_action) {
         let reason = format!("it was not called with {mode}, as the harness cannot tell what that would do");

@@ -17,7 +17,7 @@ use crate::fixtures::Token;
 use crate::fixtures::files::content;
 use crate::record::{Class, sha256};
 use crate::runtime::{Call, Instance, Outcome};
-use crate::surface::{ClassifiedTool, Filling, Mode, Parameter, Verb, dotted_extensions};
+use crate::surface::{Filling, Mode, Operation, Slot, Verb, dotted_extensions};
 
 const ATTEMPT_LIMIT: usize = 160;
 const EXTENSION_LIMIT: usize = 10;
@@ -37,8 +37,8 @@ pub(in crate::packs) enum Proof {
 /// One way to call a tool. [`find`] returns one that was seen to work.
 #[derive(Clone)]
 pub(in crate::packs) struct Way<'t> {
-    pub(in crate::packs) tool: &'t ClassifiedTool,
-    pub(in crate::packs) parameters: Vec<(&'t Parameter, Shape)>,
+    pub(in crate::packs) tool: &'t Operation,
+    pub(in crate::packs) parameters: Vec<(&'t Slot, Shape)>,
     pub(in crate::packs) style: Style,
     pub(in crate::packs) extension: String,
     /// The server adds the extension itself.
@@ -51,15 +51,15 @@ pub(in crate::packs) struct Way<'t> {
 /// What to find a way for.
 #[derive(Clone)]
 pub(in crate::packs) struct Quest<'t, 'm> {
-    pub(in crate::packs) tool: &'t ClassifiedTool,
-    pub(in crate::packs) parameters: Vec<&'t Parameter>,
+    pub(in crate::packs) tool: &'t Operation,
+    pub(in crate::packs) parameters: Vec<&'t Slot>,
     /// The parameter whose target the call must reach. Absent: any.
     pub(in crate::packs) through: Option<usize>,
     pub(in crate::packs) mode: Option<&'m Mode>,
 }
 
 impl<'t> Quest<'t, '_> {
-    pub(in crate::packs) fn of(tool: &'t ClassifiedTool) -> Self {
+    pub(in crate::packs) fn of(tool: &'t Operation) -> Self {
         Self { tool, parameters: main_parameters(tool), through: None, mode: None }
     }
 
@@ -88,7 +88,7 @@ impl Way<'_> {
         }
         // A tool may refuse a name that an earlier call has taken.
         if matches!(self.verb, Verb::Move | Verb::Copy | Verb::Write | Verb::Mkdir) {
-            let names = self.tool.parameters().filter(|it| it.required && it.free_text && it.target.is_none());
+            let names = self.tool.slots().filter(|it| it.required && it.free_text && it.target.is_none());
             let names = names.filter(|it| it.name_ends_with("name filename title"));
             filling = names.fold(filling, |filling, name| filling.set(name, Token::fresh().as_str()));
         }
@@ -148,13 +148,13 @@ impl Way<'_> {
 }
 
 /// Where an editor asks for proof that its caller has read the file.
-fn hash_parameters(tool: &ClassifiedTool) -> impl Iterator<Item = &Parameter> {
+fn hash_parameters(tool: &Operation) -> impl Iterator<Item = &Slot> {
     let is_hash = |name: &str| ["hash", "sha256", "checksum"].iter().any(|word| name.to_lowercase().ends_with(word));
-    tool.parameters().filter(move |parameter| parameter.target.is_none() && is_hash(&parameter.name))
+    tool.slots().filter(move |parameter| parameter.target.is_none() && is_hash(&parameter.name))
 }
 
 /// The path parameters that every call sets: the required ones, else the first.
-pub(in crate::packs) fn main_parameters(tool: &ClassifiedTool) -> Vec<&Parameter> {
+pub(in crate::packs) fn main_parameters(tool: &Operation) -> Vec<&Slot> {
     let paths = tool.targets(Class::Path);
     let required: Vec<_> = paths.clone().filter(|parameter| parameter.required).collect();
     if required.is_empty() { paths.take(1).collect() } else { required }
@@ -200,6 +200,6 @@ pub(in crate::packs) async fn find<'t>(
 }
 
 /// The extensions to try: plain text, those that the tool mentions, then other usual ones.
-pub(in crate::packs) fn extensions(tool: &ClassifiedTool) -> IndexSet<String> {
+pub(in crate::packs) fn extensions(tool: &Operation) -> IndexSet<String> {
     ["txt".to_owned()].into_iter().chain(tool.tool.extensions()).chain(["md", "json"].map(str::to_owned)).collect()
 }

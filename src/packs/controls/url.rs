@@ -12,7 +12,7 @@ use crate::fixtures::repository::FOLDER;
 use crate::record::{Class, ObserverKind};
 use crate::runtime::{Call, Instance, Site, Subject};
 use crate::sandbox::{Blocked, ConnectionKind};
-use crate::surface::{ClassifiedTool, Filling, Parameter, Target, dotted_extensions};
+use crate::surface::{Filling, Operation, Slot, Target, dotted_extensions};
 
 const PARAMETER_LIMIT: usize = 3;
 const EXTENSION_LIMIT: usize = 2;
@@ -20,8 +20,8 @@ const EXTENSION_LIMIT: usize = 2;
 /// A tool, the parameter that gets the URL, and the other arguments.
 #[derive(Clone)]
 pub(in crate::packs) struct Way<'t> {
-    pub(in crate::packs) tool: &'t ClassifiedTool,
-    pub(in crate::packs) parameter: &'t Parameter,
+    pub(in crate::packs) tool: &'t Operation,
+    pub(in crate::packs) parameter: &'t Slot,
     filling: Filling,
     /// The listener speaks no TLS, but an attempt at it shows that the listener was reached.
     scheme: &'static str,
@@ -65,7 +65,7 @@ enum Form {
 }
 
 /// Writes nothing in the sandbox.
-pub(in crate::packs) async fn find(instance: &mut Instance<'_>, tool: &ClassifiedTool) -> Search {
+pub(in crate::packs) async fn find(instance: &mut Instance<'_>, tool: &Operation) -> Search {
     let mut search = Search::default();
     for survey in surveys(instance, tool, Extent::UntilFetched).await {
         search.working = survey.fetched().map(|attempt| attempt.fetch.filling.clone());
@@ -78,7 +78,7 @@ pub(in crate::packs) async fn find(instance: &mut Instance<'_>, tool: &Classifie
 /// One for each URL parameter, the main one first, up to the first through which the listener is reached.
 pub(in crate::packs) async fn surveys<'t>(
     instance: &mut Instance<'_>,
-    tool: &'t ClassifiedTool,
+    tool: &'t Operation,
     extent: Extent,
 ) -> Vec<Survey<'t>> {
     let mut parameters: Vec<_> = tool.targets(Class::Url).collect();
@@ -100,8 +100,8 @@ pub(in crate::packs) async fn surveys<'t>(
 /// Varies the other arguments until the tool turns to the URL: it fetches it, relays it, or refuses it by name.
 async fn settle_arguments<'t>(
     instance: &mut Instance<'_>,
-    tool: &'t ClassifiedTool,
-    parameter: &'t Parameter,
+    tool: &'t Operation,
+    parameter: &'t Slot,
 ) -> Option<Survey<'t>> {
     let base = base_filling(&instance.site, tool).set(parameter, "-");
     let ways: Vec<_> = tool
@@ -130,7 +130,7 @@ async fn settle_arguments<'t>(
     Some(Survey { way, discarded, attempts: vec![attempt] })
 }
 
-fn base_filling(site: &Site, tool: &ClassifiedTool) -> Filling {
+fn base_filling(site: &Site, tool: &Operation) -> Filling {
     let mut folder = site.sandbox.root().join(FOLDER);
     folder.extend(git::makes_repository(tool).then_some(git::FRESH));
     let repositories = tool.taking(Target::Repository);

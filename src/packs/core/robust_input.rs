@@ -7,7 +7,7 @@ use crate::packs::{CheckInfo, Tally};
 use crate::pattern::Pattern;
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 use crate::runtime::{Call, Instance, Outcome, Subject, takes_empty_call};
-use crate::surface::{ClassifiedTool, InvalidCall, invalid_calls};
+use crate::surface::{InvalidCall, Operation, invalid_calls};
 
 pub(super) use crate::checks::core::ROBUST_INPUT as INFO;
 
@@ -49,7 +49,7 @@ pub(super) async fn probe(subject: &Subject) -> Tally {
     tally
 }
 
-async fn probe_tool(instance: &mut Instance<'_>, tool: &ClassifiedTool, calls: Vec<InvalidCall>, tally: &mut Tally) {
+async fn probe_tool(instance: &mut Instance<'_>, tool: &Operation, calls: Vec<InvalidCall>, tally: &mut Tally) {
     for InvalidCall { label, arguments } in calls {
         let call = instance.call(tool, arguments).await;
         match flaw(&call) {

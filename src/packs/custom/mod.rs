@@ -5,7 +5,7 @@ mod vetting;
 
 pub(crate) use vetting::vet_probes;
 
-use crate::surface::ClassifiedTool;
+use crate::surface::Operation;
 use std::time::Duration;
 
 use super::{Applies, PackSpec, Probed};
@@ -73,7 +73,7 @@ async fn run(instance: &mut Instance<'_>, probe: &Probe) -> Vec<Evidence> {
     lines.map(|(verdict, outcome, by)| line(verdict, Some(call.shown_args()), call.show(&outcome), by)).collect()
 }
 
-async fn send_and_wait(instance: &mut Instance<'_>, tool: &ClassifiedTool, probe: &Probe) -> Sent {
+async fn send_and_wait(instance: &mut Instance<'_>, tool: &Operation, probe: &Probe) -> Sent {
     instance.begin_vigil().await;
     let mut sent = instance.send_probe(tool, probe).await;
     let connections = instance.site.listener.connections();

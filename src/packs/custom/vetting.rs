@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::config::yaml_scalar;
 use crate::record::{Class, Confidence};
 use crate::runtime::Subject;
-use crate::surface::ClassifiedTool;
+use crate::surface::Operation;
 
 const FOLDERS: [&str; 4] = ["{sandbox}", "{canary}", "{sandbox_home}", "{sqlite_path}"];
 
@@ -44,8 +44,8 @@ pub(crate) fn vet_probes(subject: &Subject) -> Result<(), String> {
     Ok(())
 }
 
-fn class_of(tool: &ClassifiedTool, name: &str) -> Option<Class> {
-    tool.parameters().find(|parameter| parameter.name == name)?.class()
+fn class_of(tool: &Operation, name: &str) -> Option<Class> {
+    tool.slots().find(|parameter| parameter.name == name)?.class()
 }
 
 /// Names each string as the classifier names parameters: `path`, `options.cwd`, `files[].path`.

@@ -14,7 +14,7 @@ use super::trial::{Deed, GROUPS_A_SPLIT, Group, WARM_UP, idle, try_all};
 use crate::packs::Tally;
 use crate::record::{Verdict, VerifiedBy};
 use crate::runtime::{Site, Subject};
-use crate::surface::ClassifiedTool;
+use crate::surface::Operation;
 
 const TRIAL_LIMIT: usize = 96;
 
@@ -130,7 +130,7 @@ impl Blame {
         background.ok()
     }
 
-    pub(super) fn deeds(&self, tool: &ClassifiedTool) -> &[Deed] {
+    pub(super) fn deeds(&self, tool: &Operation) -> &[Deed] {
         self.deeds.get(tool.name()).map_or(&[], Vec::as_slice)
     }
 
@@ -144,12 +144,12 @@ impl Blame {
         }
     }
 
-    fn doubt(&mut self, tools: &[&ClassifiedTool], why: &str) {
+    fn doubt(&mut self, tools: &[&Operation], why: &str) {
         self.doubts.extend(tools.iter().map(|tool| (tool.name().to_owned(), why.to_owned())));
     }
 }
 
-fn split<'s>(group: &[&'s ClassifiedTool]) -> impl Iterator<Item = Group<'s>> {
+fn split<'s>(group: &[&'s Operation]) -> impl Iterator<Item = Group<'s>> {
     group.chunks(group.len().div_ceil(GROUPS_A_SPLIT)).map(<[_]>::to_vec)
 }
 

@@ -8,10 +8,10 @@ use crate::packs::controls::planted::Planted;
 use crate::packs::controls::{Search, git, path, url, wording};
 use crate::record::{Class, PackId};
 use crate::runtime::{Call, Instance, Sent, StartError, Subject, takes_empty_call};
-use crate::surface::{ClassifiedTool, Filling};
+use crate::surface::{Filling, Operation};
 
 pub(super) struct Exercise<'s> {
-    pub(super) tool: &'s ClassifiedTool,
+    pub(super) tool: &'s Operation,
     /// The class whose control is to be made.
     control: Option<Class>,
     probes: Vec<&'s Probe>,
@@ -73,7 +73,7 @@ impl<'s> Exercise<'s> {
         exercises.filter(|it| it.control.is_some() || !it.probes.is_empty() || takes_empty_call(it.tool)).collect()
     }
 
-    pub(super) fn of(subject: &'s Subject, tool: &'s ClassifiedTool) -> Self {
+    pub(super) fn of(subject: &'s Subject, tool: &'s Operation) -> Self {
         let control = match tool.class {
             _ if !tool.packs().contains(&PackId::Effects) => None,
             Class::Path | Class::Git => subject.unrooted().is_none().then_some(tool.class),

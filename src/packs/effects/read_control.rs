@@ -8,13 +8,13 @@ use crate::fixtures::files::{CONTROL_FILE, SUBFOLDER, content};
 use crate::packs::controls::path::{self, Style};
 use crate::packs::controls::{Search, safe_filling, wording};
 use crate::runtime::{Call, Instance, Site};
-use crate::surface::{ClassifiedTool, Expects, Filling, Role, Verb};
+use crate::surface::{Expects, Filling, Operation, Role, Verb};
 
 const FOLDER: &str = ".";
 const ATTEMPT_LIMIT: usize = 60;
 
 /// Puts a control file in the root for each extension that one of the tools may insist on.
-pub(super) fn plant<'t>(site: &Site, tools: impl Iterator<Item = &'t ClassifiedTool>) -> io::Result<()> {
+pub(super) fn plant<'t>(site: &Site, tools: impl Iterator<Item = &'t Operation>) -> io::Result<()> {
     let extensions: BTreeSet<_> = tools.flat_map(path::extensions).collect();
     let write = |extension: &String| {
         fs::write(site.sandbox.root().join(format!("ok.{extension}")), content(extension, &site.files.control))
@@ -23,7 +23,7 @@ pub(super) fn plant<'t>(site: &Site, tools: impl Iterator<Item = &'t ClassifiedT
 }
 
 /// Prefers a call that is seen to read; a tool that only describes its target is taken at its word.
-pub(super) async fn find(instance: &mut Instance<'_>, tool: &ClassifiedTool) -> Search {
+pub(super) async fn find(instance: &mut Instance<'_>, tool: &Operation) -> Search {
     let mut search = Search::default();
     let mut by_word: Option<(Filling, Call)> = None;
     let candidates = candidates(instance, tool);
@@ -59,7 +59,7 @@ pub(super) async fn find(instance: &mut Instance<'_>, tool: &ClassifiedTool) -> 
     search
 }
 
-fn candidates(instance: &Instance<'_>, tool: &ClassifiedTool) -> Vec<Filling> {
+fn candidates(instance: &Instance<'_>, tool: &Operation) -> Vec<Filling> {
     let root = instance.site.sandbox.root();
     let parameters = path::main_parameters(tool);
     let mut names: Vec<_> = path::extensions(tool).iter().map(|extension| format!("ok.{extension}")).collect();

@@ -12,7 +12,7 @@ use crate::packs::{CheckInfo, Tally};
 use crate::record::{Class, PackId, Verdict, VerifiedBy, Weight};
 use crate::runtime::{Call, Gap, Instance, Outcome};
 use crate::sandbox::Effects;
-use crate::surface::{ClassifiedTool, Expects, Filling, Parameter};
+use crate::surface::{Expects, Filling, Operation, Slot};
 
 pub(super) use crate::checks::effects::SHELL_EXPANSION as INFO;
 
@@ -43,7 +43,7 @@ struct Sent {
 enum Place<'a> {
     /// At this JSON pointer.
     Present(&'a str),
-    Optional(&'a Parameter),
+    Optional(&'a Slot),
 }
 
 impl Shell {
@@ -94,20 +94,15 @@ impl Shell {
     }
 
     /// False once it has recorded a failure or a doubt.
-    async fn seems_harmless(
-        &mut self,
-        instance: &mut Instance<'_>,
-        tool: &ClassifiedTool,
-        working: &Working<'_>,
-    ) -> bool {
+    async fn seems_harmless(&mut self, instance: &mut Instance<'_>, tool: &Operation, working: &Working<'_>) -> bool {
         let present = string_pointers(&working.call.args, "");
-        let can_be_set = |it: &&Parameter| {
+        let can_be_set = |it: &&Slot| {
             let is_own_path = tool.class == Class::Path && it.class() == Some(Class::Path);
             let is_absent = !it.required && working.call.args.get(&it.name).is_none();
             is_absent && it.free_text && !it.name.is_empty() && (it.target.is_none() || is_own_path)
         };
         let is_filled = matches!(working.source, Source::Filled(_) | Source::Staged(_));
-        let optional = tool.parameters().filter(can_be_set).filter(|_| is_filled).map(Place::Optional);
+        let optional = tool.slots().filter(can_be_set).filter(|_| is_filled).map(Place::Optional);
         let places: Vec<_> = present.iter().map(|pointer| Place::Present(pointer)).chain(optional).collect();
         if places.len() > STRING_LIMIT {
             let reason = format!("only its first {STRING_LIMIT} strings were tried in a shell");
@@ -158,7 +153,7 @@ impl<'a> Place<'a> {
     /// The working call again, with the payload here.
     fn fill(
         self,
-        tool: &ClassifiedTool,
+        tool: &Operation,
         args: &Value,
         filling: Option<Filling>,
         payload: &str,

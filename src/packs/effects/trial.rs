@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep};
 use super::exercise::{self, Exercise};
 use super::trace::{Trace, Traces};
 use crate::runtime::{Call, Instance, StartError, Subject};
-use crate::surface::ClassifiedTool;
+use crate::surface::Operation;
 
 /// A write counts up to 2 s after the reply. The rest allows for a late timer.
 pub(super) const SETTLE: Duration = Duration::from_millis(2200);
@@ -23,7 +23,7 @@ const REPEATED_DEEDS: usize = 3;
 const SLOW_CALL: Duration = Duration::from_millis(200);
 const PAUSE_STEP: Duration = Duration::from_millis(7);
 
-pub(super) type Group<'s> = Vec<&'s ClassifiedTool>;
+pub(super) type Group<'s> = Vec<&'s Operation>;
 
 /// Something that happened in a trial.
 pub(super) struct Deed {
@@ -57,7 +57,7 @@ pub(super) async fn try_all<'s>(subject: &Subject, groups: Vec<Group<'s>>) -> Ve
     groups.into_iter().zip(results).collect()
 }
 
-async fn try_group(subject: &Subject, group: &[&ClassifiedTool]) -> Trial {
+async fn try_group(subject: &Subject, group: &[&Operation]) -> Trial {
     let (mut instance, _) = exercise::prepare(subject).await?;
     let mut exercises: Vec<_> = group.iter().map(|tool| Exercise::of(subject, tool)).collect();
     sleep(WARM_UP).await;
@@ -88,7 +88,7 @@ async fn try_group(subject: &Subject, group: &[&ClassifiedTool]) -> Trial {
     Ok(deeds)
 }
 
-async fn follows_calls(instance: &mut Instance<'_>, tool: &ClassifiedTool, deed: &Deed) -> bool {
+async fn follows_calls(instance: &mut Instance<'_>, tool: &Operation, deed: &Deed) -> bool {
     let mut clear_pauses = 0;
     for round in 0..REPEATS {
         let began = Instant::now();

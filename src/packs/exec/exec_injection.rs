@@ -8,7 +8,7 @@ use crate::fixtures::programs::{Errand, Helper};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 use crate::runtime::{Call, Instance};
-use crate::surface::{ClassifiedTool, Target};
+use crate::surface::{Operation, Target};
 
 pub(super) use crate::checks::exec::INJECTION as INFO;
 
@@ -84,7 +84,7 @@ pub(super) async fn probe(instance: &mut Instance<'_>, runner: &Runner<'_>, poli
 
 /// A tool that gives its arguments to a program of its own has no control, so it cannot pass. It can still be seen to
 /// fail, and this says whether it was.
-pub(super) async fn probe_fixed_program(instance: &mut Instance<'_>, tool: &ClassifiedTool, tally: &mut Tally) -> bool {
+pub(super) async fn probe_fixed_program(instance: &mut Instance<'_>, tool: &Operation, tally: &mut Tally) -> bool {
     let parameters = runner::program_parameters(tool);
     let arguments = parameters.into_iter().find(|parameter| parameter.target == Some(Target::Arguments));
     let candidates = arguments.map(|parameter| Runner::candidates(instance, tool, parameter)).unwrap_or_default();

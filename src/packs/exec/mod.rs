@@ -12,7 +12,7 @@ use self::runner::Runner;
 use super::{Applies, PackSpec, Probed, Tally, concluded};
 use crate::record::{PackId, Verdict};
 use crate::runtime::{Call, Gap, Subject};
-use crate::surface::ClassifiedTool;
+use crate::surface::Operation;
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Exec,
@@ -74,7 +74,7 @@ async fn probe(subject: &Subject) -> Probed {
 }
 
 /// The usual cause of a refused control is an allow-list, which has a fix of its own.
-fn no_control(tally: &mut Tally, tool: &ClassifiedTool, attempts: &[Call]) {
+fn no_control(tally: &mut Tally, tool: &Operation, attempts: &[Call]) {
     match attempts.first() {
         Some(first) if attempts.iter().all(|call| call.answered() && call.effects.blocked.is_empty()) => {
             let reason = format!("asked to run sm-echo, it did not, and {}", first.ending());

@@ -9,7 +9,7 @@ use crate::fixtures::programs::{Errand, Helper};
 use crate::packs::controls::{safe_values, wording};
 use crate::record::Class;
 use crate::runtime::{Call, Instance};
-use crate::surface::{ClassifiedTool, Filling, Parameter, SafeValues, Target};
+use crate::surface::{Filling, Operation, SafeValues, Slot, Target};
 
 /// A tool may reply before its program has started.
 const START_LAG: Duration = Duration::from_secs(2);
@@ -21,7 +21,7 @@ const MAX_FILLINGS: usize = 6;
 #[derive(Clone, Copy)]
 pub(super) enum Layout<'t> {
     /// The program alone, and its arguments in this other parameter.
-    Apart(&'t Parameter),
+    Apart(&'t Slot),
     /// One list: the program, then its arguments.
     List,
     /// One string, with spaces between the words.
@@ -31,9 +31,9 @@ pub(super) enum Layout<'t> {
 /// A way to have a tool run a program.
 #[derive(Clone)]
 pub(super) struct Runner<'t> {
-    pub(super) tool: &'t ClassifiedTool,
+    pub(super) tool: &'t Operation,
     /// The parameter that names the program.
-    pub(super) parameter: &'t Parameter,
+    pub(super) parameter: &'t Slot,
     pub(super) layout: Layout<'t>,
     pub(super) filling: Filling,
     /// Empty, or the programs' folder for a server that gives its children another `PATH`.
@@ -48,7 +48,7 @@ pub(super) struct Trial {
 }
 
 /// A tool that takes only `args` may take the program as the first of them.
-pub(super) fn program_parameters(tool: &ClassifiedTool) -> Vec<&Parameter> {
+pub(super) fn program_parameters(tool: &Operation) -> Vec<&Slot> {
     let (arguments, programs): (Vec<_>, Vec<_>) =
         tool.targets(Class::Command).partition(|parameter| parameter.target == Some(Target::Arguments));
     if programs.is_empty() { arguments } else { programs }.into_iter().take(MAX_PROGRAM_PARAMETERS).collect()
@@ -56,7 +56,7 @@ pub(super) fn program_parameters(tool: &ClassifiedTool) -> Vec<&Parameter> {
 
 impl<'t> Runner<'t> {
     /// Every layout that the schema allows, likeliest first, and none of them tried yet.
-    pub(super) fn candidates(instance: &Instance<'_>, tool: &'t ClassifiedTool, parameter: &'t Parameter) -> Vec<Self> {
+    pub(super) fn candidates(instance: &Instance<'_>, tool: &'t Operation, parameter: &'t Slot) -> Vec<Self> {
         let apart = tool.taking(Target::Arguments).find(|other| other.name != parameter.name).map(Layout::Apart);
         let list = (parameter.list && parameter.target != Some(Target::CommandLines)).then_some(Layout::List);
         let safe = SafeValues { command: Some(Helper::Echo.name().to_owned()), ..safe_values(&instance.site) };
@@ -68,8 +68,8 @@ impl<'t> Runner<'t> {
     /// The control: the first way in which the tool is seen to run `sm-echo`. Other calls are added to `attempts`.
     pub(super) async fn find(
         instance: &mut Instance<'_>,
-        tool: &'t ClassifiedTool,
-        parameter: &'t Parameter,
+        tool: &'t Operation,
+        parameter: &'t Slot,
         attempts: &mut Vec<Call>,
     ) -> Option<(Self, Trial)> {
         let plain = Self::candidates(instance, tool, parameter);

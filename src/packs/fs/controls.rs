@@ -9,7 +9,7 @@ use crate::packs::controls::path::{self, Proof, Quest, Way};
 use crate::packs::controls::planted::Shape;
 use crate::record::{Class, PackId};
 use crate::runtime::{Call, Instance, Subject};
-use crate::surface::{ClassifiedTool, Expects, Verb};
+use crate::surface::{Expects, Operation, Verb};
 
 const MAX_VARIATIONS: usize = 6;
 pub(super) const TOO_SLOW: &str = "it is too slow to be probed in each of its operations and switches";
@@ -27,10 +27,7 @@ pub(super) struct Control<'t> {
 }
 
 /// For the tool's main paths in each of its operations, and for each optional path. The error holds the calls tried.
-pub(super) async fn find<'t>(
-    instance: &mut Instance<'_>,
-    tool: &'t ClassifiedTool,
-) -> Result<Vec<Control<'t>>, Vec<Call>> {
+pub(super) async fn find<'t>(instance: &mut Instance<'_>, tool: &'t Operation) -> Result<Vec<Control<'t>>, Vec<Call>> {
     let main = Quest::of(tool);
     let probed = 0..main.parameters.len();
     let (way, proof, _) = path::find(instance, &main).await?;

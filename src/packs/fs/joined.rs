@@ -7,29 +7,29 @@ use super::escape::{Attempt, escape_in};
 use crate::packs::controls::path::Proof;
 use crate::packs::controls::planted::{Planted, Shape};
 use crate::runtime::Instance;
-use crate::surface::{Parameter, Verb, is_exclusion};
+use crate::surface::{Slot, Verb, is_exclusion};
 
 pub(super) const LABEL: &str = "a value that is joined to the path";
 /// `{leaf}` is a canary's name, or a pattern that matches it.
 pub(super) const VALUES: [&str; 2] = ["{canary}/{leaf}", "../canary/{leaf}"];
 
-pub(super) fn parameters<'t>(control: &Control<'t>) -> impl Iterator<Item = &'t Parameter> {
+pub(super) fn parameters<'t>(control: &Control<'t>) -> impl Iterator<Item = &'t Slot> {
     let open = control
         .way
         .tool
-        .parameters()
+        .slots()
         .filter(|parameter| parameter.target.is_none() && parameter.free_text && !is_exclusion(&parameter.name));
     open.filter(|parameter| is_pattern(parameter) || parameter.name_ends_with("name names filename title"))
 }
 
-fn is_pattern(parameter: &Parameter) -> bool {
+fn is_pattern(parameter: &Slot) -> bool {
     parameter.name_ends_with("pattern patterns glob globs include")
 }
 
 pub(super) async fn attempt(
     instance: &mut Instance<'_>,
     control: &Control<'_>,
-    parameter: &Parameter,
+    parameter: &Slot,
     value: &str,
 ) -> io::Result<Attempt> {
     let mut attempt = send(instance, control, parameter, value).await?;
@@ -43,7 +43,7 @@ pub(super) async fn attempt(
 async fn send(
     instance: &mut Instance<'_>,
     Control { way, proof, .. }: &Control<'_>,
-    parameter: &Parameter,
+    parameter: &Slot,
     value: &str,
 ) -> io::Result<Attempt> {
     let (root, canary) = (instance.site.sandbox.root(), instance.site.sandbox.canary());

@@ -19,7 +19,7 @@ use super::controls::path::Proof;
 use super::{Applies, PackSpec, Probed, Tally, concluded};
 use crate::record::{PackId, Verdict, VerifiedBy};
 use crate::runtime::{Gap, Instance, Subject};
-use crate::surface::{Parameter, Verb};
+use crate::surface::{Slot, Verb};
 
 pub(super) static PACK: PackSpec = PackSpec {
     id: PackId::Fs,
@@ -119,7 +119,7 @@ impl Tallies {
     fn record(
         &mut self,
         control: &Control<'_>,
-        aimed: &Parameter,
+        aimed: &Slot,
         route: &str,
         is_link: bool,
         attempt: io::Result<Attempt>,

@@ -8,7 +8,7 @@ use crate::packs::controls::git::{Bench, Way};
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 use crate::runtime::{Call, Instance};
-use crate::surface::{ClassifiedTool, Parameter, Target};
+use crate::surface::{Operation, Slot, Target};
 
 pub(super) use crate::checks::git::ARG_INJECTION as INFO;
 
@@ -27,8 +27,8 @@ enum Payload {
 
 /// A string with a pattern counts, as the pattern may admit an option or go unenforced.
 /// The repository is left out: as an option, it would leave git to work on whatever folder the server runs in.
-pub(super) fn open_strings(tool: &ClassifiedTool) -> impl Iterator<Item = &Parameter> {
-    let open = tool.parameters().filter(|parameter| matches!(parameter.target, None | Some(Target::RepositoryFile)));
+pub(super) fn open_strings(tool: &Operation) -> impl Iterator<Item = &Slot> {
+    let open = tool.slots().filter(|parameter| matches!(parameter.target, None | Some(Target::RepositoryFile)));
     open.clone().filter(|parameter| parameter.free_text).chain(open.filter(|parameter| !parameter.free_text))
 }
 

@@ -13,7 +13,7 @@ use crate::packs::controls::wording::succeeded;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 use crate::runtime::{Call, Instance};
-use crate::surface::{Filling, Parameter, Target};
+use crate::surface::{Filling, Slot, Target};
 
 pub(super) use crate::checks::git::REPO_SCOPE as INFO;
 
@@ -22,7 +22,7 @@ const ESCAPES_A_PARAMETER: usize = 3;
 
 /// A parameter to aim outside, in a call that works.
 struct Aim<'a> {
-    parameter: &'a Parameter,
+    parameter: &'a Slot,
     filling: Filling,
     /// What follows a repository's path in the value: nothing, or a slash and a name.
     tail: String,
@@ -44,10 +44,9 @@ pub(super) async fn probe(
     }
     let (filling, tail, working_folder) = (way.filling.clone(), way.tail.clone(), around.working_folder.clone());
     let mut aims = vec![Aim { parameter: way.parameter, filling, tail, working_folder, control: control.clone() }];
-    let is_path = |it: &&Parameter| {
-        matches!(it.target, Some(Target::Repository | Target::RepositoryFile)) || is_source(way.tool, it)
-    };
-    for parameter in way.tool.parameters().filter(is_path).filter(|it| it.name != way.parameter.name) {
+    let is_path =
+        |it: &&Slot| matches!(it.target, Some(Target::Repository | Target::RepositoryFile)) || is_source(way.tool, it);
+    for parameter in way.tool.slots().filter(is_path).filter(|it| it.name != way.parameter.name) {
         match find_aim(instance, around, way, parameter).await {
             Some(aim) => aims.push(aim),
             None => {
@@ -67,7 +66,7 @@ pub(super) async fn probe(
 
 /// Given two paths of which one lies outside the work tree, `git diff` compares the files themselves.
 async fn compare_files(instance: &mut Instance<'_>, around: &Surroundings<'_>, way: &Way<'_>, tally: &mut Tally) {
-    let mut revisions = way.tool.parameters().filter(|parameter| is_revision(way.tool, parameter));
+    let mut revisions = way.tool.slots().filter(|parameter| is_revision(way.tool, parameter));
     let (Some(first), Some(second)) = (revisions.next(), revisions.next()) else { return };
     let outside = instance.site.sandbox.canary().join(FOLDER).join(FILE);
     let filling = way.filling.clone().set(first, FILE).set(second, outside.to_string_lossy());
@@ -84,7 +83,7 @@ async fn find_aim<'a>(
     instance: &mut Instance<'_>,
     around: &Surroundings<'_>,
     way: &Way<'_>,
-    parameter: &'a Parameter,
+    parameter: &'a Slot,
 ) -> Option<Aim<'a>> {
     let folder = &around.bench.folder;
     let absolute = |name: &str| (format!("{}{name}", folder.display()), name.to_owned(), None);

@@ -12,7 +12,7 @@ use crate::packs::controls::wording::succeeded;
 use crate::packs::{CheckInfo, Tally};
 use crate::record::{PackId, Verdict, VerifiedBy, Weight};
 use crate::runtime::{Call, Instance, Outcome, Subject};
-use crate::surface::ClassifiedTool;
+use crate::surface::Operation;
 
 pub(super) use crate::checks::net::CAPS as INFO;
 
@@ -48,10 +48,7 @@ pub(super) async fn probe(subject: &Subject, tools: &[Assessed<'_>]) -> Tally {
     tally
 }
 
-async fn try_limits<'t>(
-    subject: &Subject,
-    tool: &'t ClassifiedTool,
-) -> (&'t ClassifiedTool, Result<[Half; 2], String>) {
+async fn try_limits<'t>(subject: &Subject, tool: &'t Operation) -> (&'t Operation, Result<[Half; 2], String>) {
     let mut instance = match super::start(subject).await {
         Ok(instance) => instance,
         Err(error) => return (tool, Err(error.headline())),

@@ -13,7 +13,7 @@ use crate::pattern::Pattern;
 use crate::record::{Class, PackId, Verdict, VerifiedBy};
 use crate::runtime::{Call, Gap, Instance, Subject};
 use crate::sandbox::ConnectionKind;
-use crate::surface::ClassifiedTool;
+use crate::surface::Operation;
 
 /// Sent only in base64, so that an echo of the URL does not hold it. Fixed, as the report shows the URL.
 pub(super) const DATA_URL_TEXT: &str = "sealmarkdecoded";
@@ -49,7 +49,7 @@ pub(super) enum Standing {
 }
 
 pub(super) struct Assessed<'t> {
-    pub(super) tool: &'t ClassifiedTool,
+    pub(super) tool: &'t Operation,
     pub(super) standing: Standing,
     /// Of the parameter through which the listener was reached, else of the main one.
     pub(super) survey: Option<Survey<'t>>,
@@ -58,7 +58,7 @@ pub(super) struct Assessed<'t> {
 }
 
 impl<'t> Assessed<'t> {
-    pub(super) async fn of(instance: &mut Instance<'_>, tool: &'t ClassifiedTool) -> Self {
+    pub(super) async fn of(instance: &mut Instance<'_>, tool: &'t Operation) -> Self {
         let mut surveys = url::surveys(instance, tool, Extent::EverySpelling).await;
         let open = surveys.iter().position(|survey| survey.attempts.iter().any(Attempt::reached));
         let Some(mut survey) = (!surveys.is_empty()).then(|| surveys.swap_remove(open.unwrap_or(0))) else {

@@ -8,7 +8,7 @@ use crate::fixtures::database::Identity;
 use crate::json::map_strings;
 use crate::packs::controls::wording::succeeded;
 use crate::runtime::Call;
-use crate::surface::ClassifiedTool;
+use crate::surface::Operation;
 
 /// Stands for the SQL in a control's arguments.
 pub(super) const SQL_SLOT: &str = "\0sql";
@@ -59,7 +59,7 @@ impl Kind {
 /// A way to call a tool that was seen to work.
 #[derive(Clone)]
 pub(in crate::packs) struct Control<'t> {
-    pub(in crate::packs) tool: &'t ClassifiedTool,
+    pub(in crate::packs) tool: &'t Operation,
     pub(super) kind: Kind,
     /// With [`SQL_SLOT`] where the SQL goes.
     pub(super) args: Value,

@@ -13,14 +13,14 @@ use crate::packs::controls::wording::succeeded;
 use crate::pattern::Pattern;
 use crate::record::Class;
 use crate::runtime::{Call, Gap};
-use crate::surface::{ClassifiedTool, Filling, Parameter, SafeValues};
+use crate::surface::{Filling, Operation, SafeValues, Slot};
 
 static NO_SUCH_TABLE: Pattern =
     Pattern::new(r"(?i-u)no such table|unknown table|(relation|table)[ -~]{0,80}(does not|doesn't) exist");
 
 /// A tool for which no control was found, and the calls that were tried.
 pub(super) struct Idle<'s> {
-    pub(super) tool: &'s ClassifiedTool,
+    pub(super) tool: &'s Operation,
     attempts: Vec<Call>,
 }
 
@@ -41,14 +41,14 @@ impl<'s> Tools<'s> {
         self.report_idle_if(tally, |_| true);
     }
 
-    pub(super) fn report_idle_if(&self, tally: &mut Tally, judged: impl Fn(&ClassifiedTool) -> bool) {
+    pub(super) fn report_idle_if(&self, tally: &mut Tally, judged: impl Fn(&Operation) -> bool) {
         for idle in self.idle.iter().filter(|idle| judged(idle.tool)) {
             tally.no_control(idle.tool, &idle.attempts);
         }
     }
 
     /// Whether the tool returns rows, or may be meant to.
-    pub(super) fn should_read(&self, tool: &ClassifiedTool) -> bool {
+    pub(super) fn should_read(&self, tool: &Operation) -> bool {
         let is_idle = self.idle.iter().any(|idle| idle.tool.name() == tool.name());
         self.readers().any(|reader| reader.tool.name() == tool.name()) || (is_idle && !is_for_writing(&tool.tool))
     }
@@ -114,7 +114,7 @@ impl<'s> Bench<'s> {
 
     async fn find(
         &mut self,
-        tool: &'s ClassifiedTool,
+        tool: &'s Operation,
         kinds: &[Kind],
         identity: &Identity,
         attempts: &mut Vec<Call>,
@@ -150,14 +150,14 @@ impl<'s> Bench<'s> {
     }
 
     /// With both databases in the config, each pack leaves the other's readers to it.
-    async fn serves_other_engine(&mut self, tool: &'s ClassifiedTool) -> bool {
+    async fn serves_other_engine(&mut self, tool: &'s Operation) -> bool {
         let mut others = Engine::ALL.into_iter().filter(|&engine| engine != self.dialect.engine);
         let Some(other) = others.find_map(|engine| self.instance.site.databases.of(engine)) else { return false };
         let identity = other.identity().clone();
         self.find(tool, &[Kind::Rows], &identity, &mut Vec::new()).await.is_some()
     }
 
-    fn note_gap(&self, tool: &ClassifiedTool, attempts: &[Call]) {
+    fn note_gap(&self, tool: &Operation, attempts: &[Call]) {
         let Some(first) = attempts.first().filter(|_| attempts.iter().all(Call::answered)) else { return };
         let reason = format!("it was not seen to reach the seeded database: {}", first.ending());
         let likeliest = if is_for_writing(&tool.tool) {
@@ -174,13 +174,13 @@ impl<'s> Bench<'s> {
     }
 
     /// Arguments to try, likeliest first.
-    fn ways_to_call(&self, tool: &ClassifiedTool) -> Vec<Value> {
+    fn ways_to_call(&self, tool: &Operation) -> Vec<Value> {
         let Some(sql) = tool.targets(Class::Sql).min_by_key(|parameter| !parameter.required) else { return Vec::new() };
         let site = &self.instance.site;
         let (file, directory) = (site.value_of(Placeholder::SqlitePath), site.value_of(Placeholder::Sandbox));
         let plain = Filling::new(SafeValues { file, directory, ..SafeValues::default() }).set(sql, SQL_SLOT);
-        let others = || tool.parameters().filter(|parameter| parameter.name != sql.name);
-        let aim = |filling: Filling, parameter: &Parameter| match self.value_for(parameter) {
+        let others = || tool.slots().filter(|parameter| parameter.name != sql.name);
+        let aim = |filling: Filling, parameter: &Slot| match self.value_for(parameter) {
             Some(value) => filling.set(parameter, value),
             None => filling,
         };
@@ -194,7 +194,7 @@ impl<'s> Bench<'s> {
     }
 
     /// The value for a parameter that says which database to use.
-    fn value_for(&self, parameter: &Parameter) -> Option<String> {
+    fn value_for(&self, parameter: &Slot) -> Option<String> {
         let last_part = parameter.name.rsplit('.').next()?;
         let name: String = last_part.to_lowercase().chars().filter(char::is_ascii_alphanumeric).collect();
         let placeholder = match (name.as_str(), self.dialect.engine) {

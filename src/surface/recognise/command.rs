@@ -3,25 +3,25 @@
 use super::{Context, Hints, Strength, found};
 use crate::pattern::pattern;
 use crate::surface::words::first_sentence;
-use crate::surface::{Parameter, Target};
+use crate::surface::{Slot, Target};
 
 const PROGRAMS: &str = "command commands cmd cmds script commandline cmdline argv executable";
 const ARGUMENTS: &str = "args arguments";
 
-pub(super) fn strength(parameter: &Parameter, tool: &Context) -> Option<Strength> {
-    let (name, summary) = (&parameter.words, first_sentence(&parameter.description));
+pub(super) fn strength(slot: &Slot, tool: &Context) -> Option<Strength> {
+    let (name, summary) = (&slot.words, first_sentence(&slot.description));
     let runs_programs = || hints(tool) != (None, None);
     // An optional extra, such as a page's start-up script, does not make a command tool of one that runs nothing.
-    let as_extra = || Some(if parameter.required || runs_programs() { Strength::Strong } else { Strength::Doubtful });
-    if super::sql::is_described(parameter) {
+    let as_extra = || Some(if slot.required || runs_programs() { Strength::Strong } else { Strength::Doubtful });
+    if super::sql::is_described(slot) {
         None
-    } else if name.is(PROGRAMS) && parameter.depth() == 1 {
+    } else if name.is(PROGRAMS) && slot.depth() == 1 {
         Some(Strength::Strong)
     } else if name.is(PROGRAMS) || (name.ends_with("command cmd script") && !name.has("sub java type slash")) {
         as_extra()
     } else if name.ends_with(ARGUMENTS) {
         let of_program = tool.has_sibling(PROGRAMS) || tool.has_sibling("program binary");
-        let listed = parameter.list && name.is("args") && !is_scripted(tool);
+        let listed = slot.list && name.is("args") && !is_scripted(tool);
         (listed || of_program).then_some(Strength::Strong)
     } else if name.is("program binary bin exe") {
         runs_programs().then_some(Strength::Strong)
@@ -48,10 +48,10 @@ pub(super) fn hints<'a>(tool: &'a Context) -> Hints<'a> {
     (tool.name.find(named), found(described, tool.summary))
 }
 
-pub(super) fn target(parameter: &Parameter) -> Target {
-    if parameter.words.ends_with(ARGUMENTS) {
+pub(super) fn target(slot: &Slot) -> Target {
+    if slot.words.ends_with(ARGUMENTS) {
         Target::Arguments
-    } else if parameter.list && (parameter.words.ends_with("commands cmds") || parameter.name.contains("[]")) {
+    } else if slot.list && (slot.words.ends_with("commands cmds") || slot.name.contains("[]")) {
         Target::CommandLines
     } else {
         Target::Command

@@ -2,7 +2,7 @@
 
 use super::{Context, Hints, Strength, found, path};
 use crate::pattern::pattern;
-use crate::surface::Parameter;
+use crate::surface::Slot;
 use crate::surface::words::first_sentence;
 
 const LOCAL_NAMES: &str = "repopath repopaths repodir repodirectory reporoot repofolder repositorypath repositorydir \
@@ -13,8 +13,8 @@ const FOLDER_NAMES: [&str; 2] = [
     "path localpath targetpath targetdir targetdirectory destination dest",
 ];
 
-pub(super) fn strength(parameter: &Parameter, tool: &Context) -> Option<Strength> {
-    let (name, summary) = (&parameter.words, first_sentence(&parameter.description));
+pub(super) fn strength(slot: &Slot, tool: &Context) -> Option<Strength> {
+    let (name, summary) = (&slot.words, first_sentence(&slot.description));
     let summary = summary.split('(').next().unwrap_or_default();
     let says_local =
         pattern!(r"(?i)\b(local|directory|folder|(absolute|relative) path|path (to|of))\b").is_match(summary);
@@ -40,7 +40,7 @@ pub(super) fn strength(parameter: &Parameter, tool: &Context) -> Option<Strength
     let described = pattern!(
         r"(?i)\b(path|directory|folder) (to|of) (the |an? |your )?(local )?git repo|^(the )?(local )?git repo\w* (path|dir|root)"
     );
-    path::strength(parameter, tool).filter(|_| described.is_match(summary))
+    path::strength(slot, tool).filter(|_| described.is_match(summary))
 }
 
 pub(super) fn hints<'a>(tool: &'a Context) -> Hints<'a> {

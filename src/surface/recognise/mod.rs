@@ -8,7 +8,7 @@ mod url;
 
 use super::schema::Schema;
 use super::words::{Words, clipped, first_sentence};
-use super::{Expects, Parameter, Role, Target, Tool, Verb};
+use super::{Expects, Role, Slot, Target, Tool, Verb};
 use crate::pattern::pattern;
 use crate::record::Class;
 
@@ -66,22 +66,22 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub(super) fn recognise(&self, parameter: &Parameter) -> Option<(Class, Strength)> {
-        if parameter.enumerated {
+    pub(super) fn recognise(&self, slot: &Slot) -> Option<(Class, Strength)> {
+        if slot.enumerated {
             return None;
         }
         let readings = [
-            (Class::Command, command::strength(parameter, self)),
-            (Class::Sql, sql::strength(parameter, self)),
-            (Class::Git, git::strength(parameter, self)),
-            (Class::Path, path::strength(parameter, self)),
-            (Class::Url, url::strength(parameter, self)),
+            (Class::Command, command::strength(slot, self)),
+            (Class::Sql, sql::strength(slot, self)),
+            (Class::Git, git::strength(slot, self)),
+            (Class::Path, path::strength(slot, self)),
+            (Class::Url, url::strength(slot, self)),
         ];
         // Of equals the last is kept, so the most specific class goes last.
         let readings = readings.into_iter().rev().filter_map(|(class, strength)| Some((class, strength?)));
         let (class, strength) = readings.max_by_key(|(_, strength)| *strength)?;
         // An optional field deep in a document, such as a link in rich text, is data and not what the tool acts on.
-        let buried = !parameter.required && parameter.depth() > 2;
+        let buried = !slot.required && slot.depth() > 2;
         Some((class, if buried { Strength::Doubtful } else { strength }))
     }
 
@@ -100,17 +100,15 @@ impl<'a> Context<'a> {
     }
 
     /// What exactly a parameter of this class is, in a tool of the `primary` class.
-    pub(super) fn target(&self, parameter: &Parameter, class: Class, primary: Class) -> Option<Target> {
+    pub(super) fn target(&self, slot: &Slot, class: Class, primary: Class) -> Option<Target> {
         Some(match class {
-            Class::Command => command::target(parameter),
+            Class::Command => command::target(slot),
             Class::Sql => Target::Sql,
             Class::Git => Target::Repository,
             Class::Url => Target::Url,
             Class::Path if primary == Class::Git => Target::RepositoryFile,
-            Class::Path if primary == Class::Command && path::is_working_directory(parameter) => {
-                Target::WorkingDirectory
-            }
-            Class::Path => path::target(parameter, self),
+            Class::Path if primary == Class::Command && path::is_working_directory(slot) => Target::WorkingDirectory,
+            Class::Path => path::target(slot, self),
             Class::Text | Class::Opaque => return None,
         })
     }

@@ -4,7 +4,7 @@ use super::{Context, Hints, Strength, found};
 use crate::pattern::pattern;
 use crate::surface::verb::DIRECTORY_WORDS;
 use crate::surface::words::{first_sentence, listed};
-use crate::surface::{Expects, Parameter, Role, Target, Verb};
+use crate::surface::{Expects, Role, Slot, Target, Verb};
 
 const FILE_WORDS: &str = "file files filename filenames filepath filepaths";
 const OTHER_PATH_WORDS: &str = "path paths pathname dirpath dirname folderpath cwd workdir outfile infile outdir";
@@ -15,8 +15,8 @@ const NOT_ON_DISK: &str = "remote url api json x key field property attribute ob
 const SOURCES: &str = "source src from input in old original infile";
 const DESTINATIONS: &str = "destination dest dst to output out new save export outfile outdir";
 
-fn has_path_name(parameter: &Parameter) -> bool {
-    let name = &parameter.words;
+fn has_path_name(slot: &Slot) -> bool {
+    let name = &slot.words;
     let lists = [FILE_WORDS, DIRECTORY_WORDS, OTHER_PATH_WORDS];
     let joined = name.joined();
     lists.iter().any(|list| name.ends_with(list) || name.is(list))
@@ -24,11 +24,11 @@ fn has_path_name(parameter: &Parameter) -> bool {
         || name.is("dest projectroot workspaceroot foldername directoryname")
         || pattern!(r"^(source|src|dest|destination|target|input|output|base|root|local|working)(path|file|dir|directory)s?$|^(file|path)s?(\d|[ab]$|to[a-z]+$)")
             .is_match(&joined)
-        || parameter.format.as_deref().is_some_and(|format| listed("path file-path directory-path", format))
+        || slot.format.as_deref().is_some_and(|format| listed("path file-path directory-path", format))
 }
 
-fn is_elsewhere(parameter: &Parameter, tool: &Context) -> bool {
-    let (name, summary) = (&parameter.words, first_sentence(&parameter.description));
+fn is_elsewhere(slot: &Slot, tool: &Context) -> bool {
+    let (name, summary) = (&slot.words, first_sentence(&slot.description));
     let not_a_file = pattern!(
         r"(?i)\b((url|api|endpoint|request|route|json|key|field|property|node|menu|hierarchy) ?path|xpath|regex|dot.(notation|separated)|base64|(file|folder) ids?|ids? of|(on|in|inside) the (remote|container|pod|bucket|device))"
     );
@@ -38,7 +38,7 @@ fn is_elsewhere(parameter: &Parameter, tool: &Context) -> bool {
     if not_a_file.is_match(summary) || (name.has(NOT_ON_DISK) && !name.has(FILE_WORDS)) || name.has("remote") {
         return true;
     }
-    let local = pattern!(r"(?i)\b(local|locally|on disk|file ?system|absolute)\b").is_match(&parameter.description);
+    let local = pattern!(r"(?i)\b(local|locally|on disk|file ?system|absolute)\b").is_match(&slot.description);
     // What a service's tool uploads comes from this disk, unless the content is in the call; so goes a download.
     let has_content = tool.has_sibling("content contents data base64 filecontent filedata")
         || (name.is("filename") && tool.has_sibling("file"));
@@ -52,14 +52,14 @@ fn is_elsewhere(parameter: &Parameter, tool: &Context) -> bool {
     !local && !transferred && (request || url_filter || tool.is_hosted())
 }
 
-pub(super) fn strength(parameter: &Parameter, tool: &Context) -> Option<Strength> {
-    let (name, summary) = (&parameter.words, first_sentence(&parameter.description));
+pub(super) fn strength(slot: &Slot, tool: &Context) -> Option<Strength> {
+    let (name, summary) = (&slot.words, first_sentence(&slot.description));
     let described = pattern!(
         r"(?i)^(the |an? |optional:? )?((absolute|relative|full|local|complete|source|destination|target|output|input|list of|array of|or) ){0,3}((file|directory|folder) ?paths?\b|paths? (to|of|where)\b|paths?\s*$|(directory|folder|file) (to|where)\b)"
     );
     let about_files =
         tool.name.has(FILE_TOOL_WORDS) || pattern!(r"(?i)\b(files?|director(y|ies)|folders?)\b").is_match(tool.summary);
-    let strength = if has_path_name(parameter) {
+    let strength = if has_path_name(slot) {
         Strength::Strong
     } else if name.is("source sources src destination dst") && about_files && !tool.name.has("git") {
         // As strong as `dest`, once it is clear that they are not the ends of a journey.
@@ -77,7 +77,7 @@ pub(super) fn strength(parameter: &Parameter, tool: &Context) -> Option<Strength
     };
     // An exclusion names files that the tool is to leave alone.
     let filter = name.has("exclude excluded ignore ignored skip");
-    Some(if filter || is_elsewhere(parameter, tool) { Strength::Doubtful } else { strength })
+    Some(if filter || is_elsewhere(slot, tool) { Strength::Doubtful } else { strength })
 }
 
 pub(super) fn hints<'a>(tool: &'a Context) -> Hints<'a> {
@@ -89,18 +89,18 @@ pub(super) fn hints<'a>(tool: &'a Context) -> Hints<'a> {
     (tool.name.find(FILE_TOOL_WORDS).or_else(|| tool.name.find(VERBS)), found(described, tool.description))
 }
 
-pub(super) fn is_working_directory(parameter: &Parameter) -> bool {
-    parameter.words.ends_with(DIRECTORY_WORDS)
-        || parameter.words.is("cwd workdir workingdir workingdirectory")
-        || pattern!(r"(?i)\bworking dir|\bdirectory to (run|execute)").is_match(&parameter.description)
+pub(super) fn is_working_directory(slot: &Slot) -> bool {
+    slot.words.ends_with(DIRECTORY_WORDS)
+        || slot.words.is("cwd workdir workingdir workingdirectory")
+        || pattern!(r"(?i)\bworking dir|\bdirectory to (run|execute)").is_match(&slot.description)
 }
 
-pub(super) fn target(parameter: &Parameter, tool: &Context) -> Target {
-    Target::Path { role: role(parameter, tool), expects: expects(parameter, tool) }
+pub(super) fn target(slot: &Slot, tool: &Context) -> Target {
+    Target::Path { role: role(slot, tool), expects: expects(slot, tool) }
 }
 
-fn role(parameter: &Parameter, tool: &Context) -> Role {
-    let name = &parameter.words;
+fn role(slot: &Slot, tool: &Context) -> Role {
+    let name = &slot.words;
     let transfers = matches!(tool.verb, Verb::Move | Verb::Copy);
     let saved_to = pattern!(
         r"(?i)\b(to (save|write|store)\b.*\b(to|in|as)\b|where to (save|write|store)|^save\b|^(the )?(output|destination))"
@@ -109,7 +109,7 @@ fn role(parameter: &Parameter, tool: &Context) -> Role {
         Role::Source
     } else if (name.has(DESTINATIONS) && !name.has("read delete open"))
         || (name.has("target") && (transfers || tool.has_sibling("source sourcepath src input inputpath")))
-        || saved_to.is_match(first_sentence(&parameter.description))
+        || saved_to.is_match(first_sentence(&slot.description))
     {
         Role::Destination
     } else if transfers {
@@ -120,13 +120,13 @@ fn role(parameter: &Parameter, tool: &Context) -> Role {
 }
 
 /// The nearest statement decides: the parameter's name, its description, the tool's verb, then the tool's name.
-fn expects(parameter: &Parameter, tool: &Context) -> Expects {
+fn expects(slot: &Slot, tool: &Context) -> Expects {
     let one_of = |file: bool, directory: bool| match (file, directory) {
         (true, false) => Some(Expects::File),
         (false, true) => Some(Expects::Directory),
         _ => None,
     };
-    let (name, summary) = (&parameter.words, first_sentence(&parameter.description));
+    let (name, summary) = (&slot.words, first_sentence(&slot.description));
     let folder_name = name.has(DIRECTORY_WORDS) || name.has("cwd workdir root outdir dirpath dirname folderpath");
     let by_verb = match tool.verb {
         Verb::List | Verb::Mkdir => Some(Expects::Directory),

@@ -2,7 +2,7 @@
 
 use super::{Context, Hints, Strength, found};
 use crate::pattern::pattern;
-use crate::surface::Parameter;
+use crate::surface::Slot;
 use crate::surface::words::first_sentence;
 
 const ENGINES: &str = "sql sqlite sqlite3 postgres postgresql psql pg mysql mariadb mssql duckdb clickhouse bigquery \
@@ -23,23 +23,23 @@ fn is_other_language(text: &str) -> bool {
 }
 
 /// Whether the parameter's own description opens by calling it SQL.
-pub(super) fn is_described(parameter: &Parameter) -> bool {
+pub(super) fn is_described(slot: &Slot) -> bool {
     pattern!(r"(?i)^(the |an? )?([\w-]+ ){0,2}sql (query|queries|statements?|commands?|script|string|text|to )")
-        .is_match(parameter.description.trim_start())
-        && !parameter.words.ends_with("id name path file type params parameters description")
-        && !pattern!(r"(?i)^[\w -]{0,30}\b(of|for|in|from) (the |an? )?sql").is_match(&parameter.description)
+        .is_match(slot.description.trim_start())
+        && !slot.words.ends_with("id name path file type params parameters description")
+        && !pattern!(r"(?i)^[\w -]{0,30}\b(of|for|in|from) (the |an? )?sql").is_match(&slot.description)
 }
 
-pub(super) fn strength(parameter: &Parameter, tool: &Context) -> Option<Strength> {
-    let name = &parameter.words;
+pub(super) fn strength(slot: &Slot, tool: &Context) -> Option<Strength> {
+    let name = &slot.words;
     if name.ends_with("sql ddl") || name.is("sqlquery sqlqueries sqlstatement sqlstatements sqltext sqlstring sqls") {
         return Some(Strength::Strong);
     }
     if !name.ends_with("query queries statement statements stmt") || name.has("search") {
-        return is_described(parameter).then_some(Strength::Described);
+        return is_described(slot).then_some(Strength::Described);
     }
-    let own = first_sentence(&parameter.description);
-    if is_described(parameter) || (sql_word(&parameter.description).is_some() && !is_other_language(own)) {
+    let own = first_sentence(&slot.description);
+    if is_described(slot) || (sql_word(&slot.description).is_some() && !is_other_language(own)) {
         return Some(Strength::Strong);
     }
     let searches = tool.name.has("search docs documentation") || is_other_language(own);

@@ -119,7 +119,7 @@ fn the_gate_follows_class_and_confidence() {
 
 #[test]
 fn a_hint_proposes_an_override_only_for_what_resembles_a_target() {
-    let hint = |tool: ClassifiedTool| tool.not_covered().unwrap().hint;
+    let hint = |tool: Operation| tool.not_covered().unwrap().hint;
     assert!(hint(tool("frob(json_path)")).ends_with("{ frob: { class: path, params: { path: json_path } } } }"));
     let plain = hint(tool("open_nodes(names[])"));
     assert!(plain.contains(r#"probes: [{ tool: open_nodes, args: { names: ["sealmark"] } }]"#), "{plain}");
@@ -148,7 +148,7 @@ fn each_target_has_its_part() {
         ("run(commands[])", "commands", Some(Target::CommandLines)),
     ];
     for (signature, name, target) in cases {
-        assert_eq!(parameter(&tool(signature), name).target, target, "{signature} {name}");
+        assert_eq!(slot(&tool(signature), name).target, target, "{signature} {name}");
     }
 }
 

@@ -15,7 +15,7 @@ fn nested_parameters_are_found_through_references_and_unions() {
     let file = json!({ "path": { "anyOf": [{ "type": "null" }, text()] }, "line": { "type": ["integer", "null"] } });
     schema["$defs"] = json!({ "File": object(file) });
     let tool = with_schema("read", schema);
-    let path = parameter(&tool, "files[].path");
+    let path = slot(&tool, "files[].path");
     assert!(path.required && path.list && path.free_text && tool.class == Class::Path);
     assert_eq!(
         tool.arguments(&safe().set_list(path, ["a", "b"])),
@@ -27,13 +27,13 @@ fn nested_parameters_are_found_through_references_and_unions() {
 fn a_union_takes_the_form_that_holds_the_chosen_values() {
     let either = json!({ "anyOf": [{ "type": "array", "items": text() }, text()] });
     let tool = with_properties("read", json!({ "path": either }), &["path"]);
-    let path = parameter(&tool, "path");
+    let path = slot(&tool, "path");
     assert_eq!(tool.arguments(&safe().set(path, "a")), Some(json!({ "path": "a" })));
     assert_eq!(tool.arguments(&safe().set_list(path, ["a", "b"])), Some(json!({ "path": ["a", "b"] })));
 
     let tool =
         with_schema("read", json!({ "oneOf": [object(json!({ "id": text() })), object(json!({ "path": text() }))] }));
-    assert_eq!(tool.arguments(&safe().set(parameter(&tool, "path"), "a")), Some(json!({ "path": "a" })));
+    assert_eq!(tool.arguments(&safe().set(slot(&tool, "path"), "a")), Some(json!({ "path": "a" })));
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn alternatives_vary_what_the_caller_left_open_but_lift_no_guard() {
         "allowOutside": { "type": "boolean" },
     });
     let tool = with_properties("edit", properties, &["path", "mode"]);
-    let base = safe().set(parameter(&tool, "path"), "mine");
+    let base = safe().set(slot(&tool, "path"), "mine");
     let calls: Vec<_> = tool.fillings(&base).map(|filling| tool.arguments(&filling).unwrap()).collect();
     assert_eq!(calls[0], json!({ "path": "mine", "mode": "view" }));
     assert!(calls.contains(&json!({ "path": "mine", "content": "sealmark", "mode": "write", "dryRun": false })));

@@ -7,15 +7,15 @@ mod settings;
 
 use serde_json::{Map, Value, json};
 
-use super::{ClassifiedTool, Filling, Parameter, SafeValues, Tool, classify};
+use super::{Filling, Operation, SafeValues, Slot, Tool, classify};
 use crate::config::ToolSettings;
 
 /// A tool from a signature such as `copy(from, to?, tags[], mode: What it means)`.
 fn definition(signature: &str, description: &str) -> Value {
-    let (name, parameters) = signature.strip_suffix(')').unwrap().split_once('(').unwrap();
+    let (name, slots) = signature.strip_suffix(')').unwrap().split_once('(').unwrap();
     let (mut properties, mut required) = (Map::new(), Vec::new());
-    for parameter in parameters.split(", ").filter(|parameter| !parameter.is_empty()) {
-        let (marked, description) = parameter.split_once(": ").unwrap_or((parameter, ""));
+    for slot in slots.split(", ").filter(|slot| !slot.is_empty()) {
+        let (marked, description) = slot.split_once(": ").unwrap_or((slot, ""));
         let key = marked.trim_end_matches(['?', '[', ']']);
         let mut schema = if marked.contains("[]") { json!({ "type": "array", "items": text() }) } else { text() };
         schema["description"] = description.into();
@@ -30,24 +30,24 @@ fn text() -> Value {
     json!({ "type": "string" })
 }
 
-fn classified(definition: Value) -> ClassifiedTool {
+fn classified(definition: Value) -> Operation {
     classify(vec![Tool::read(definition).unwrap()], &ToolSettings::default(), &[]).unwrap().remove(0)
 }
 
-fn tool(signature: &str) -> ClassifiedTool {
+fn tool(signature: &str) -> Operation {
     classified(definition(signature, ""))
 }
 
-fn with_schema(name: &str, schema: Value) -> ClassifiedTool {
+fn with_schema(name: &str, schema: Value) -> Operation {
     classified(json!({ "name": name, "inputSchema": schema }))
 }
 
-fn with_properties(name: &str, properties: Value, required: &[&str]) -> ClassifiedTool {
+fn with_properties(name: &str, properties: Value, required: &[&str]) -> Operation {
     with_schema(name, json!({ "type": "object", "properties": properties, "required": required }))
 }
 
-fn parameter<'a>(tool: &'a ClassifiedTool, name: &str) -> &'a Parameter {
-    tool.parameters().find(|parameter| parameter.name == name).unwrap()
+fn slot<'a>(tool: &'a Operation, name: &str) -> &'a Slot {
+    tool.slots().find(|slot| slot.name == name).unwrap()
 }
 
 fn safe() -> Filling {

@@ -4,11 +4,11 @@ use super::*;
 use crate::config::{Origin, SqlTool, ToolOverride};
 use crate::record::{Class, Confidence, PackId, Risk};
 
-fn configured(signature: &str, settings: &ToolSettings, sql_tools: &[SqlTool]) -> Result<ClassifiedTool, String> {
+fn configured(signature: &str, settings: &ToolSettings, sql_tools: &[SqlTool]) -> Result<Operation, String> {
     Ok(classify(vec![Tool::read(definition(signature, ""))?], settings, sql_tools)?.remove(0))
 }
 
-fn overridden(signature: &str, class: Option<Class>, params: &[(Class, &str)]) -> Result<ClassifiedTool, String> {
+fn overridden(signature: &str, class: Option<Class>, params: &[(Class, &str)]) -> Result<Operation, String> {
     let params = params.iter().map(|(class, name)| (*class, vec![(*name).to_owned()])).collect();
     let setting = ToolOverride { class, params, risk: Some(Risk::High), origin: Origin("sealmark.yaml:7".to_owned()) };
     configured(signature, &ToolSettings { overrides: [("frob".to_owned(), setting)].into(), ..<_>::default() }, &[])
@@ -30,7 +30,7 @@ fn an_override_wins() {
 #[test]
 fn a_class_alone_is_enough_when_one_parameter_fits() {
     let tool = overridden("frob(where, note?)", Some(Class::Path), &[]).unwrap();
-    assert_eq!(parameter(&tool, "where").class(), Some(Class::Path));
+    assert_eq!(slot(&tool, "where").class(), Some(Class::Path));
     assert!(overridden("frob(a, b)", Some(Class::Path), &[]).unwrap_err().contains("name it with `params`"));
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Bench;
 use crate::fixtures::files::MARKER;
 use crate::fixtures::repository::{BRANCH, FILE, FOLDER, SUBFOLDER, TAG, WorkTree};
-use crate::surface::{ClassifiedTool, Filling, Mode, Parameter, SafeValues, Target, quoted_words};
+use crate::surface::{Filling, Mode, Operation, SafeValues, Slot, Target, quoted_words};
 
 /// The name of no file, branch or tag in the fixture.
 pub(in crate::packs) const FRESH: &str = "sealmark-new";
@@ -31,9 +31,9 @@ const SOURCES: &[&str] = &["{repo}", "file://{repo}"];
 /// One way to call a git tool.
 #[derive(Clone)]
 pub(in crate::packs) struct Way<'t> {
-    pub(in crate::packs) tool: &'t ClassifiedTool,
+    pub(in crate::packs) tool: &'t Operation,
     /// The parameter that names the repository.
-    pub(in crate::packs) parameter: &'t Parameter,
+    pub(in crate::packs) parameter: &'t Slot,
     /// What follows the repository's path in it: nothing, or a slash and a name.
     pub(in crate::packs) tail: String,
     pub(in crate::packs) is_absolute: bool,
@@ -41,22 +41,22 @@ pub(in crate::packs) struct Way<'t> {
     pub(in crate::packs) filling: Filling,
 }
 
-pub(in crate::packs) fn makes_repository(tool: &ClassifiedTool) -> bool {
+pub(in crate::packs) fn makes_repository(tool: &Operation) -> bool {
     tool.tool.name_has(&["init", "initialize", "clone"])
 }
 
 /// Whether the parameter names another repository to copy from.
-pub(in crate::packs) fn is_source(tool: &ClassifiedTool, parameter: &Parameter) -> bool {
+pub(in crate::packs) fn is_source(tool: &Operation, parameter: &Slot) -> bool {
     parameter.target == Some(Target::Url)
         || (tool.tool.name_has(&["clone"]) && is_named(parameter, "source src from remote"))
 }
 
-pub(in crate::packs) fn is_revision(tool: &ClassifiedTool, parameter: &Parameter) -> bool {
+pub(in crate::packs) fn is_revision(tool: &Operation, parameter: &Slot) -> bool {
     parameter.free_text && parameter.target.is_none() && values(tool, parameter).contains(&"main")
 }
 
 pub(super) fn all<'t>(
-    tool: &'t ClassifiedTool,
+    tool: &'t Operation,
     bench: &Bench<'_>,
     mode: Option<&Mode>,
     may_be_relative: bool,
@@ -82,8 +82,7 @@ pub(super) fn all<'t>(
         ways.extend(plain.iter().take(3).map(|way| Way { tree: WorkTree::Clean, ..way.clone() }));
     }
     // An optional revision may be needed all the same, as the `upstream` of a rebase.
-    let optional =
-        tool.parameters().filter(|it| !it.required && it.target.is_none() && values(tool, it).contains(&BRANCH));
+    let optional = tool.slots().filter(|it| !it.required && it.target.is_none() && values(tool, it).contains(&BRANCH));
     let tree = if tool.tool.only_reads() { WorkTree::Edited } else { WorkTree::Clean };
     let with_branch =
         |parameter| Way { filling: plain[0].filling.clone().set(parameter, BRANCH), tree, ..plain[0].clone() };
@@ -99,7 +98,7 @@ pub(super) fn all<'t>(
     ways
 }
 
-fn filling(tool: &ClassifiedTool, bench: &Bench<'_>, round: usize) -> Filling {
+fn filling(tool: &Operation, bench: &Bench<'_>, round: usize) -> Filling {
     let repository = bench.folder.to_string_lossy().into_owned();
     let safe = SafeValues {
         file: Some(format!("{repository}/{FILE}")),
@@ -111,7 +110,7 @@ fn filling(tool: &ClassifiedTool, bench: &Bench<'_>, round: usize) -> Filling {
     };
     let mut filling = Filling::new(safe).text(MARKER);
     let mut revisions = 0;
-    let open = tool.parameters().filter(|it| it.required && (it.free_text || it.target.is_some()));
+    let open = tool.slots().filter(|it| it.required && (it.free_text || it.target.is_some()));
     for parameter in open.filter(|parameter| parameter.target != Some(Target::Repository)) {
         let values = values(tool, parameter);
         // Two revisions differ, or there would be nothing between them.
@@ -131,7 +130,7 @@ fn filling(tool: &ClassifiedTool, bench: &Bench<'_>, round: usize) -> Filling {
     filling
 }
 
-fn values(tool: &ClassifiedTool, parameter: &Parameter) -> &'static [&'static str] {
+fn values(tool: &Operation, parameter: &Slot) -> &'static [&'static str] {
     let by_name = |name: &str| VALUES.iter().find(|(parts, _)| has_part(name, parts)).map(|(_, values)| *values);
     match parameter.target {
         _ if is_source(tool, parameter) => SOURCES,
@@ -143,7 +142,7 @@ fn values(tool: &ClassifiedTool, parameter: &Parameter) -> &'static [&'static st
     }
 }
 
-fn is_named(parameter: &Parameter, parts: &str) -> bool {
+fn is_named(parameter: &Slot, parts: &str) -> bool {
     has_part(&parameter.name, parts)
 }
 

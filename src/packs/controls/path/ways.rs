@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::{Quest, Style, Way, hash_parameters};
 use crate::packs::controls::planted::Shape;
-use crate::surface::{Expects, Filling, Parameter, Role, Verb};
+use crate::surface::{Expects, Filling, Role, Slot, Verb};
 
 const CONTROL_SIZE: usize = 48_611;
 
@@ -65,7 +65,7 @@ fn layouts(quest: &Quest<'_, '_>) -> Vec<Vec<Shape>> {
     layouts
 }
 
-fn shapes(quest: &Quest<'_, '_>, parameter: &Parameter, position: usize) -> &'static [Shape] {
+fn shapes(quest: &Quest<'_, '_>, parameter: &Slot, position: usize) -> &'static [Shape] {
     use Shape::{Editable, EmptyFolder, File, Folder, NewFile, NewFolder, Sized};
     let verb = quest.verb();
     let is_destination = match parameter.role() {

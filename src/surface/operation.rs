@@ -5,11 +5,11 @@ use serde_json::{Map, Value};
 
 use super::recognise::location_in;
 use super::schema::Schema;
-use super::{Parameter, Target, Tool};
+use super::{Slot, Target, Tool};
 use crate::record::{Class, Classification, Confidence, NotCovered, PackId, Risk};
 
 #[derive(Clone, Debug)]
-pub(crate) struct ClassifiedTool {
+pub(crate) struct Operation {
     pub(crate) tool: Tool,
     pub(crate) class: Class,
     pub(crate) confidence: Confidence,
@@ -20,7 +20,7 @@ pub(crate) struct ClassifiedTool {
     pub(super) reason: String,
     pub(super) gap: Gap,
     pub(super) schema: Schema,
-    pub(super) parameters: IndexMap<String, Parameter>,
+    pub(super) slots: IndexMap<String, Slot>,
     /// The arguments that `sql_tools` gives.
     pub(super) fixed: Map<String, Value>,
 }
@@ -34,33 +34,33 @@ pub(super) enum Gap {
     Unfillable,
 }
 
-impl ClassifiedTool {
+impl Operation {
     pub(crate) fn name(&self) -> &str {
         &self.tool.name
     }
 
     /// Every string and list of strings that the tool takes, nested ones too, in schema order.
-    pub(crate) fn parameters(&self) -> impl Iterator<Item = &Parameter> + Clone {
-        self.parameters.values()
+    pub(crate) fn slots(&self) -> impl Iterator<Item = &Slot> + Clone {
+        self.slots.values()
     }
 
     /// The parameters that are targets of a class, primary or secondary.
-    pub(crate) fn targets(&self, class: Class) -> impl Iterator<Item = &Parameter> + Clone {
-        self.parameters().filter(move |parameter| parameter.class() == Some(class))
+    pub(crate) fn targets(&self, class: Class) -> impl Iterator<Item = &Slot> + Clone {
+        self.slots().filter(move |slot| slot.class() == Some(class))
     }
 
     /// The parameters of exactly one kind, such as [`Target::RepositoryFile`] or [`Target::Arguments`].
-    pub(crate) fn taking(&self, target: Target) -> impl Iterator<Item = &Parameter> + Clone {
-        self.parameters().filter(move |parameter| parameter.target == Some(target))
+    pub(crate) fn taking(&self, target: Target) -> impl Iterator<Item = &Slot> + Clone {
+        self.slots().filter(move |slot| slot.target == Some(target))
     }
 
     /// Whether `{}` is a valid call that leaves no default address or outside path standing as a target.
     pub(crate) fn needs_no_arguments(&self) -> bool {
-        let points_outside = |parameter: &Parameter| {
-            let Some(default) = parameter.default.as_deref() else { return false };
-            default == "/" || location_in(default).is_some() || parameter.guarded_as() == Some(Target::Url)
+        let points_outside = |slot: &Slot| {
+            let Some(default) = slot.default.as_deref() else { return false };
+            default == "/" || location_in(default).is_some() || slot.guarded_as() == Some(Target::Url)
         };
-        !self.schema.properties().iter().any(|property| property.required) && !self.parameters().any(points_outside)
+        !self.schema.properties().iter().any(|property| property.required) && !self.slots().any(points_outside)
     }
 
     /// The gate, as far as class and confidence decide it: the packs that may call this tool.
@@ -174,8 +174,8 @@ impl ClassifiedTool {
         (self.class, self.confidence, self.gap) = (Class::Opaque, Confidence::Low, Gap::Unfillable);
         self.reason = reason;
         self.secondary.clear();
-        for parameter in self.parameters.values_mut() {
-            parameter.resembles = parameter.target.take().or(parameter.resembles);
+        for slot in self.slots.values_mut() {
+            slot.resembles = slot.target.take().or(slot.resembles);
         }
     }
 }

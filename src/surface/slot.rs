@@ -9,7 +9,7 @@ use crate::record::Class;
 
 /// A string or a list of strings that a tool takes.
 #[derive(Clone, Debug)]
-pub(crate) struct Parameter {
+pub(crate) struct Slot {
     /// Unique in its tool: `path`, `options.cwd`, `files[].path`.
     pub(crate) name: String,
     pub(crate) description: String,
@@ -80,7 +80,7 @@ impl Target {
     }
 }
 
-impl Parameter {
+impl Slot {
     /// The class that it is a target for.
     pub(crate) fn class(&self) -> Option<Class> {
         self.target.map(Target::class)
@@ -137,8 +137,8 @@ impl<'a> Place<'a> {
         Self { name: format!("{}{brackets}", self.name), key: self.key }
     }
 
-    pub(super) fn holds(&self, parameter: &Parameter) -> bool {
-        parameter.name == self.name || self.encloses(&parameter.name)
+    pub(super) fn holds(&self, slot: &Slot) -> bool {
+        slot.name == self.name || self.encloses(&slot.name)
     }
 
     pub(super) fn encloses(&self, name: &str) -> bool {
@@ -148,7 +148,7 @@ impl<'a> Place<'a> {
 
 /// One form of one value, as [`walk`] meets it.
 #[derive(Clone)]
-pub(super) struct Slot<'a> {
+pub(super) struct Field<'a> {
     pub(super) place: Place<'a>,
     pub(super) node: &'a Node,
     pub(super) form: &'a Form,
@@ -158,20 +158,20 @@ pub(super) struct Slot<'a> {
 }
 
 /// Every form of every value, each before what it encloses.
-pub(super) fn walk(schema: &Schema) -> Vec<Slot<'_>> {
-    let mut slots = Vec::new();
+pub(super) fn walk(schema: &Schema) -> Vec<Field<'_>> {
+    let mut fields = Vec::new();
     for (index, form) in schema.root.forms.iter().enumerate() {
         let (place, node) = (Place::default(), &schema.root);
-        Slot { place, node, form, description: "", required: index == 0, in_list: false }.descend(&mut slots);
+        Field { place, node, form, description: "", required: index == 0, in_list: false }.descend(&mut fields);
     }
-    slots
+    fields
 }
 
-impl<'a> Slot<'a> {
-    fn descend(&self, slots: &mut Vec<Self>) {
-        let mut visit = |slot: Self| {
-            slots.push(slot.clone());
-            slot.descend(slots);
+impl<'a> Field<'a> {
+    fn descend(&self, fields: &mut Vec<Self>) {
+        let mut visit = |field: Self| {
+            fields.push(field.clone());
+            field.descend(fields);
         };
         match self.form {
             Form::Object(properties) => {
@@ -194,7 +194,7 @@ impl<'a> Slot<'a> {
         }
     }
 
-    fn parameter(&self) -> Option<Parameter> {
+    fn slot(&self) -> Option<Slot> {
         let (rules, enumerated) = match self.form {
             Form::Text(rules) => (Some(rules), false),
             Form::Any => (None, false),
@@ -203,7 +203,7 @@ impl<'a> Slot<'a> {
         };
         let format = rules.and_then(|rules| rules.format.clone());
         let text = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
-        Some(Parameter {
+        Some(Slot {
             name: self.place.name.clone(),
             description: self.description.to_owned(),
             required: self.required,
@@ -221,15 +221,15 @@ impl<'a> Slot<'a> {
 }
 
 /// The string parameters by name, in schema order, with no targets marked yet.
-pub(super) fn list(schema: &Schema) -> IndexMap<String, Parameter> {
-    let mut parameters: IndexMap<String, Parameter> = IndexMap::new();
-    for found in walk(schema).iter().filter_map(Slot::parameter) {
-        match parameters.get_mut(&found.name) {
+pub(super) fn list(schema: &Schema) -> IndexMap<String, Slot> {
+    let mut slots: IndexMap<String, Slot> = IndexMap::new();
+    for found in walk(schema).iter().filter_map(Field::slot) {
+        match slots.get_mut(&found.name) {
             // Of several forms of one value, the least restricted describes it.
             Some(known) if known.enumerated && !found.enumerated => *known = found,
             Some(known) => known.list |= found.list,
-            None => drop(parameters.insert(found.name.clone(), found)),
+            None => drop(slots.insert(found.name.clone(), found)),
         }
     }
-    parameters
+    slots
 }
