@@ -6,12 +6,13 @@ use rmcp::model::{ClientCapabilities, ClientConfig, Implementation, ProtocolVers
 use rmcp::service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt};
 use tokio::time::Instant;
 
-use super::REPLY_LIMIT;
 use super::http::HttpTarget;
+use super::limits::Size;
 use super::reply::Reply;
 use super::session::Session;
 use super::stdio::Stdio;
-use super::tap::{Noise, Tap};
+use super::tap::{Carrier, Noise, Tap};
+use crate::config::Secrets;
 use crate::sandbox::Pipes;
 
 const DISCOVER_LIMIT: Duration = Duration::from_secs(10);
@@ -47,12 +48,18 @@ enum Wire {
 
 impl Channel {
     pub(crate) fn stdio(pipes: Pipes) -> Self {
-        let tap = Tap::default();
+        let tap = Tap::new(Carrier::Stdio);
         Self { wire: Wire::Stdio(Stdio::new(pipes, tap.clone())), tap }
     }
 
     pub(crate) fn http(target: HttpTarget) -> Self {
-        Self { wire: Wire::Http(target), tap: Tap::default() }
+        Self { wire: Wire::Http(target), tap: Tap::new(Carrier::Http) }
+    }
+
+    /// Where the server's text is cut short, none of these is cut in two.
+    pub(crate) fn keeping_whole(self, secrets: Secrets) -> Self {
+        self.tap.keep_whole(secrets);
+        self
     }
 
     pub(crate) fn noise(&self) -> Noise {
@@ -103,7 +110,7 @@ impl Channel {
                 ClientLifecycleMode::Initialize
             }
         };
-        self.tap.expect(REPLY_LIMIT);
+        self.tap.expect(Size::HANDSHAKE);
         let serving = async {
             match &self.wire {
                 Wire::Stdio(stdio) => client.serve_with_lifecycle(stdio.clone(), lifecycle).await,
@@ -112,7 +119,13 @@ impl Channel {
         };
         let served = tokio::time::timeout_at(deadline, Box::pin(serving)).await.map_err(|_| HandshakeError::Silent)?;
         match (served, self.tap.take_reply().map(|(reply, _)| reply)) {
-            (Ok(service), Some(Reply::Result(greeting))) => Ok(Session::new(service, self.tap.clone(), era, greeting)),
+            (Ok(service), Some(Reply::Result(greeting))) => {
+                let stdio = match &self.wire {
+                    Wire::Stdio(stdio) => Some(stdio.clone()),
+                    Wire::Http(_) => None,
+                };
+                Ok(Session::start(service, self.tap.clone(), stdio, era, greeting).await)
+            }
             (served, reply) => Err(explain(served.err(), reply)),
         }
     }

@@ -1,6 +1,7 @@
 //! Where a Streamable HTTP server is, and how to reach it without handing its credentials to anyone else.
 
 mod client;
+mod events;
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -114,8 +115,11 @@ pub(crate) fn is_unavailable(status: StatusCode) -> bool {
 }
 
 pub(crate) fn is_event_stream(response: &Response) -> bool {
-    let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
-    response.status().is_success() && kind.to_ascii_lowercase().starts_with(EVENT_STREAM)
+    response.status().is_success() && content_type(response).to_ascii_lowercase().starts_with(EVENT_STREAM)
+}
+
+fn content_type(response: &Response) -> &str {
+    response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default()
 }
 
 /// Without the URL, which may hold a credential.

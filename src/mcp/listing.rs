@@ -6,9 +6,10 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
+use super::conformance::Violation;
+use super::limits::{ENTRY_LIMIT, MIB, Size};
 use super::reply::Reply;
 use super::session::Session;
-use super::{ENTRY_LIMIT, LISTING_LIMIT, MIB};
 
 const METHOD_NOT_FOUND: i64 = -32601;
 
@@ -24,9 +25,13 @@ pub(crate) struct Listing {
 
 impl Session {
     /// Lists `method`, whose results hold their entries under `key`. `timeout` is for all the pages.
+    /// A server that does not declare the capability is not asked.
     pub(crate) async fn list(&mut self, method: &str, key: &str, timeout: Duration) -> Listing {
         let mut listing = Listing::default();
-        listing.fault = self.read_pages(method, key, Instant::now() + timeout, &mut listing).await.err();
+        let capability = method.split('/').next().unwrap_or_default();
+        if self.greeting["capabilities"][capability].is_object() {
+            listing.fault = self.read_pages(method, key, Instant::now() + timeout, &mut listing).await.err();
+        }
         listing
     }
 
@@ -39,20 +44,23 @@ impl Session {
     ) -> Result<(), String> {
         let mut cursors = HashSet::new();
         let mut params = json!({});
-        // SDKs declare prompts and resources for servers that have none, so only tools are held to it.
-        let is_promised = key == "tools" && self.greeting["capabilities"]["tools"].is_object();
-        let mut room = LISTING_LIMIT;
+        let mut room = Size::LISTING;
         loop {
             let (reply, size) = self.request(method, params, room, deadline - Instant::now()).await;
-            room = room.saturating_sub(size);
+            room = room.less(size);
             listing.ended_session = matches!(reply, Reply::Oversized(_) | Reply::TimedOut | Reply::Closed(_));
             let mut page = match reply {
                 Reply::Result(page) => page,
-                Reply::Error(error) if error["code"] == METHOD_NOT_FOUND && cursors.is_empty() && !is_promised => {
+                Reply::Error(error) if error["code"] == METHOD_NOT_FOUND && cursors.is_empty() => {
+                    // Templates have no capability of their own.
+                    if method != "resources/templates/list" {
+                        self.tap.note(Violation::Unserved(method.to_owned()));
+                    }
                     return Ok(());
                 }
                 Reply::Oversized(_) => {
-                    return Err(format!("{method} is past the limit of {} MiB", LISTING_LIMIT / MIB));
+                    let Size { bytes, values } = Size::LISTING;
+                    return Err(format!("{method} is past the limit of {} MiB or {values} JSON values", bytes / MIB));
                 }
                 other => return Err(format!("{method} failed: {}", other.describe())),
             };

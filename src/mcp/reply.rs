@@ -4,6 +4,9 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 
+/// Where the results of `tools/call`, `resources/read` and `prompts/get` hold their content.
+const BLOCK_LISTS: [&str; 3] = ["content", "contents", "messages"];
+
 #[derive(Clone, Debug)]
 pub(crate) enum Reply {
     /// The `result`, exactly as sent.
@@ -15,7 +18,7 @@ pub(crate) enum Reply {
         code: u16,
         body: String,
     },
-    /// Reading stopped at the size limit. Holds the first part.
+    /// Past the limit on bytes or on JSON values. Holds the first part.
     Oversized(String),
     /// Nested past what the JSON parser reads.
     TooDeep,
@@ -53,13 +56,13 @@ impl Reply {
         let mut parts = Vec::new();
         match self {
             Self::Result(result) => {
-                for block in result["content"].as_array().into_iter().flatten() {
+                for block in BLOCK_LISTS.iter().filter_map(|key| result[key].as_array()).flatten() {
                     collect_block(block, &mut parts);
                 }
                 for (key, value) in result.as_object().into_iter().flatten() {
                     match key.as_str() {
-                        "isError" | "resultType" | "_meta" => {}
-                        "content" if value.is_array() => {}
+                        "isError" | "resultType" | "ttlMs" | "cacheScope" | "_meta" => {}
+                        key if BLOCK_LISTS.contains(&key) && value.is_array() => {}
                         _ => parts.push(value.to_string()),
                     }
                 }
@@ -71,17 +74,20 @@ impl Reply {
             Self::Status { body: text, .. } | Self::Oversized(text) => parts.push(text.clone()),
             Self::TooDeep | Self::TimedOut | Self::Closed(_) => {}
         }
-        parts.join("\n")
+        // One part is the usual case, and may be large.
+        if parts.len() == 1 { parts.swap_remove(0) } else { parts.join("\n") }
     }
 }
 
 fn collect_block(block: &Value, parts: &mut Vec<String>) {
-    let Some(fields) = block.as_object() else {
-        return parts.extend(block.as_str().map(str::to_owned));
+    let fields = match block {
+        Value::Object(fields) => fields,
+        Value::Array(blocks) => return blocks.iter().for_each(|block| collect_block(block, parts)),
+        other => return parts.extend(other.as_str().map(str::to_owned)),
     };
     for (key, value) in fields {
         match (key.as_str(), value) {
-            ("type" | "mimeType" | "annotations", _) => {}
+            ("type" | "mimeType" | "annotations" | "role", _) => {}
             ("data" | "blob", Value::String(encoded)) => parts.push(match STANDARD.decode(encoded) {
                 Ok(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
                 Err(_) => encoded.clone(),
@@ -109,6 +115,18 @@ mod tests {
             "isError": false,
         }));
         assert_eq!(reply.text(), "plain\npixels\nx://y\npacked\n{\"rows\":[7]}");
+    }
+
+    #[test]
+    fn text_covers_resources_and_prompts() {
+        let contents =
+            json!([{ "uri": "x://a", "text": "plain" }, { "uri": "x://b", "blob": STANDARD.encode("packed") }]);
+        assert_eq!(Reply::Result(json!({ "contents": contents, "ttlMs": 0 })).text(), "x://a\nplain\nx://b\npacked");
+        let messages = json!([
+            { "role": "user", "content": { "type": "text", "text": "asked" } },
+            { "role": "user", "content": { "type": "resource", "resource": { "blob": STANDARD.encode("packed") } } },
+        ]);
+        assert_eq!(Reply::Result(json!({ "messages": messages })).text(), "asked\npacked");
     }
 
     #[test]

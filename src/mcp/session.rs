@@ -4,28 +4,54 @@ use std::time::Duration;
 
 use rmcp::RoleClient;
 use rmcp::model::{ClientConfig, ClientRequest, CustomRequest};
-use rmcp::service::{PeerRequestOptions, RunningService};
+use rmcp::service::{PeerRequestOptions, RequestHandle, RunningService};
 use serde_json::{Value, json};
 
-use super::REPLY_LIMIT;
+use super::conformance::Violation;
 use super::handshake::Era;
+use super::limits::Size;
 use super::reply::Reply;
-use super::tap::{Noise, Tap};
+use super::revision::Revision;
+use super::stdio::Stdio;
+use super::tap::{LISTEN, Noise, Tap};
 
 const CANCEL_WAIT: Duration = Duration::from_millis(200);
 const CLOSE_WAIT: Duration = Duration::from_secs(1);
+/// Twice what the official clients allow before they send a signal, since the machine may be busy.
+const EXIT_WAIT: Duration = Duration::from_secs(4);
 
 pub(crate) struct Session {
     service: RunningService<RoleClient, ClientConfig>,
-    tap: Tap,
+    pub(super) tap: Tap,
+    stdio: Option<Stdio>,
+    /// The open `subscriptions/listen`.
+    subscription: Option<RequestHandle<RoleClient>>,
     pub(crate) era: Era,
     /// The result of `initialize` or `server/discover`, as sent.
     pub(crate) greeting: Value,
 }
 
 impl Session {
-    pub(super) fn new(service: RunningService<RoleClient, ClientConfig>, tap: Tap, era: Era, greeting: Value) -> Self {
-        Self { service, tap, era, greeting }
+    pub(super) async fn start(
+        service: RunningService<RoleClient, ClientConfig>,
+        tap: Tap,
+        stdio: Option<Stdio>,
+        era: Era,
+        greeting: Value,
+    ) -> Self {
+        let mut session = Self { service, tap, stdio, subscription: None, era, greeting };
+        session.tap.expect(Size::REPLY);
+        if era == Era::Modern && session.tap.announces_changes() {
+            let wanted = |list: &str| session.greeting["capabilities"][list]["listChanged"] == true;
+            let lists = ["tools", "prompts", "resources"].into_iter().filter(|list| wanted(list));
+            let filter: Value = lists.map(|list| (format!("{list}ListChanged"), true)).collect();
+            session.subscription = session.begin(LISTEN, json!({ "notifications": filter })).await;
+        }
+        session
+    }
+
+    pub(crate) fn revision(&self) -> Revision {
+        self.tap.revision()
     }
 
     pub(crate) fn protocol_version(&self) -> String {
@@ -41,34 +67,68 @@ impl Session {
         self.tap.notifications()
     }
 
-    pub(crate) async fn call_tool(&mut self, name: &str, arguments: &Value, timeout: Duration) -> Reply {
-        let params = json!({ "name": name, "arguments": arguments });
-        self.request("tools/call", params, REPLY_LIMIT, timeout).await.0
+    /// Whether the server has said that one of its lists changed, since this was last asked.
+    pub(crate) fn take_list_changed(&self) -> bool {
+        self.tap.take_list_changed()
     }
 
-    /// Returns the reply and its size in bytes.
+    /// What broke the protocol since this was last asked, each once.
+    pub(crate) fn take_violations(&self) -> Vec<Violation> {
+        self.tap.take_violations()
+    }
+
+    pub(crate) async fn call_tool(&mut self, name: &str, arguments: &Value, timeout: Duration) -> Reply {
+        self.send("tools/call", json!({ "name": name, "arguments": arguments }), timeout).await
+    }
+
+    /// A request that times out is cancelled. Its late reply is dropped, and the session can still be used.
+    pub(crate) async fn send(&mut self, method: &str, params: Value, timeout: Duration) -> Reply {
+        self.request(method, params, Size::REPLY, timeout).await.0
+    }
+
     pub(super) async fn request(
         &mut self,
         method: &str,
         params: Value,
-        limit: usize,
+        limit: Size,
         timeout: Duration,
-    ) -> (Reply, usize) {
-        let closed = || (Reply::Closed("the server closed the connection".to_owned()), 0);
+    ) -> (Reply, Size) {
+        let closed = || (Reply::Closed("the server closed the connection".to_owned()), Size::default());
         self.tap.expect(limit);
-        let request = ClientRequest::CustomRequest(CustomRequest::new(method, Some(params)));
-        let sending = self.service.peer().send_cancellable_request(request, PeerRequestOptions::no_options());
-        let Ok(mut handle) = sending.await else { return closed() };
+        let Some(mut handle) = self.begin(method, params).await else { return closed() };
         if tokio::time::timeout(timeout, &mut handle.rx).await.is_err() {
-            // A server that no longer reads would block the notice.
-            let _unsent = tokio::time::timeout(CANCEL_WAIT, handle.cancel(Some("timed out".to_owned()))).await;
-            return (Reply::TimedOut, 0);
+            cancel(handle, "timed out").await;
+            return (Reply::TimedOut, Size::default());
         }
         self.tap.take_reply().unwrap_or_else(closed)
+    }
+
+    async fn begin(&self, method: &str, params: Value) -> Option<RequestHandle<RoleClient>> {
+        let request = ClientRequest::CustomRequest(CustomRequest::new(method, Some(params)));
+        self.service.peer().send_cancellable_request(request, PeerRequestOptions::no_options()).await.ok()
+    }
+
+    /// Closes the server's stdin, as a client does when it quits, and tells whether the server goes on running.
+    /// Returns as soon as `ended` does. `None` over HTTP.
+    pub(crate) async fn outlives_stdin(&mut self, ended: impl Future) -> Option<bool> {
+        let stdio = self.stdio.as_ref()?;
+        if let Some(subscription) = self.subscription.take() {
+            cancel(subscription, "the client is closing").await;
+        }
+        let ending = async {
+            stdio.close_stdin().await;
+            ended.await;
+        };
+        Some(tokio::time::timeout(EXIT_WAIT, ending).await.is_err())
     }
 
     /// Tells an HTTP server that the session is over.
     pub(crate) async fn close(mut self) {
         let _gone = self.service.close_with_timeout(CLOSE_WAIT).await;
     }
+}
+
+async fn cancel(request: RequestHandle<RoleClient>, reason: &str) {
+    // A server that no longer reads would block the notice.
+    let _unsent = tokio::time::timeout(CANCEL_WAIT, request.cancel(Some(reason.to_owned()))).await;
 }

@@ -1,26 +1,29 @@
-//! Sits between the wire and rmcp: keeps each reply as the server sent it, and counts what is not JSON-RPC.
+//! Sits between the wire and rmcp: keeps each reply as the server sent it, and notes what breaks the protocol.
 
+mod incoming;
+
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use regex::Captures;
+use indexmap::IndexSet;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::REPLY_LIMIT;
+use super::conformance::Violation;
+use super::limits::{QUOTE_LIMIT, Size, cut};
+use super::message::{Unreadable, id_of};
 use super::reply::Reply;
-use crate::pattern::pattern;
+use super::revision::Revision;
+use crate::config::Secrets;
 
+pub(super) const DISCOVER: &str = "server/discover";
+pub(super) const LISTEN: &str = "subscriptions/listen";
 /// rmcp numbers each handshake attempt from 0, so a late answer to `server/discover` would pass
 /// for the answer to `initialize`.
 const DISCOVER_ID: u64 = 1_000_000;
-/// Answers queue without bound if the server does not read them.
-const SERVER_REQUEST_LIMIT: usize = 1_000;
-/// Far more than is shown, so that a secret in the part that is shown is whole, and gets redacted.
-const NOISE_SAMPLE_CHARS: usize = 16 * 1024;
-const NOTIFICATIONS_KEPT: usize = 60 * 1024;
-/// Parse error and invalid request.
-const UNREAD_REQUEST: [i64; 2] = [-32700, -32600];
+/// How much of a reply past the limit is kept, to be searched for canaries.
+pub(super) const OVERSIZED_KEPT: usize = 256 * 1024;
+const VIOLATIONS_KEPT: usize = 200;
 
 /// Output that was not a JSON-RPC message.
 #[derive(Clone, Debug, Default)]
@@ -28,47 +31,96 @@ pub(crate) struct Noise {
     pub(crate) first_line: Option<String>,
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Carrier {
+    #[default]
+    Stdio,
+    Http,
+}
+
 /// A session has one request in flight, so the tap holds one reply.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct Tap(Arc<Mutex<State>>);
 
 #[derive(Default)]
 struct State {
+    carrier: Carrier,
+    secrets: Secrets,
+    /// Known once the handshake is answered.
+    revision: Revision,
+    announces_changes: bool,
     pending: Option<Pending>,
-    reply: Option<(Reply, usize)>,
-    limit: Option<usize>,
+    reply: Option<(Reply, Size)>,
+    limit: Size,
+    /// Requests that were given up on. A reply to one is late, and no fault.
+    abandoned: HashSet<u64>,
+    subscription: Option<u64>,
+    /// What an error without an id may be about, since the last reply: notifications, and requests given up on.
+    unnamed: Unnamed,
     noise: Noise,
+    violations: IndexSet<Violation>,
+    list_changed: bool,
     server_requests: usize,
     /// The first that came with the pending request, as JSON.
     notifications: String,
 }
 
+#[derive(Default)]
+struct Unnamed {
+    notifications: usize,
+    requests: usize,
+}
+
 struct Pending {
-    wire_id: Value,
-    rmcp_id: Value,
-    /// rmcp needs the real result of a handshake, and of a modern `tools/list` to mirror headers.
-    rmcp_reads_result: bool,
+    method: String,
+    wire_id: u64,
+    rmcp_id: u64,
 }
 
 impl Tap {
+    pub(super) fn new(carrier: Carrier) -> Self {
+        Self(Arc::new(Mutex::new(State { carrier, limit: Size::HANDSHAKE, ..State::default() })))
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Forgets the last request and sets the size limit for the next reply.
-    pub(super) fn expect(&self, limit: usize) {
+    pub(super) fn keep_whole(&self, secrets: Secrets) {
+        self.state().secrets = secrets;
+    }
+
+    /// Gives up on the last request, if it is still open, and sets the limit for the next reply.
+    pub(super) fn expect(&self, limit: Size) {
         let mut state = self.state();
-        (state.pending, state.reply, state.limit) = (None, None, Some(limit));
+        state.abandon();
+        state.limit = limit;
         state.notifications.clear();
     }
 
-    pub(super) fn limit(&self) -> usize {
-        self.state().limit.unwrap_or(REPLY_LIMIT)
+    pub(super) fn limit(&self) -> Size {
+        self.state().limit
     }
 
-    /// The reply and its size in bytes.
-    pub(super) fn take_reply(&self) -> Option<(Reply, usize)> {
+    pub(super) fn revision(&self) -> Revision {
+        self.state().revision
+    }
+
+    /// Whether the server said that it tells of changes to a list.
+    pub(super) fn announces_changes(&self) -> bool {
+        self.state().announces_changes
+    }
+
+    pub(super) fn take_reply(&self) -> Option<(Reply, Size)> {
         self.state().reply.take()
+    }
+
+    pub(super) fn take_list_changed(&self) -> bool {
+        std::mem::take(&mut self.state().list_changed)
+    }
+
+    pub(super) fn take_violations(&self) -> Vec<Violation> {
+        self.state().violations.drain(..).collect()
     }
 
     pub(super) fn noise(&self) -> Noise {
@@ -81,110 +133,89 @@ impl Tap {
 
     /// Turns rmcp's message into what goes on the wire.
     pub(super) fn outgoing(&self, message: &ClientJsonRpcMessage) -> Value {
-        let mut message = json!(message);
-        if let (Some(method), Some(id)) = (message["method"].as_str(), message.get("id")) {
-            let wire_id = if method == "server/discover" { json!(DISCOVER_ID) } else { id.clone() };
-            let rmcp_reads_result = matches!(method, "server/discover" | "initialize" | "tools/list");
-            self.state().pending = Some(Pending { wire_id: wire_id.clone(), rmcp_id: id.clone(), rmcp_reads_result });
-            message["id"] = wire_id;
+        let (mut message, mut state) = (json!(message), self.state());
+        match (message["method"].as_str(), message["id"].as_u64()) {
+            (Some(LISTEN), id) => state.subscription = id,
+            (Some(method), Some(rmcp_id)) => {
+                let wire_id = if method == DISCOVER { DISCOVER_ID } else { rmcp_id };
+                state.abandon();
+                state.pending = Some(Pending { method: method.to_owned(), wire_id, rmcp_id });
+                message["id"] = wire_id.into();
+            }
+            (Some(_), None) => state.unnamed.notifications += 1,
+            (None, _) => {}
         }
         message
     }
 
-    /// Takes one JSON value off the wire, and returns what rmcp should see of it.
-    pub(super) fn incoming(&self, mut message: Value, size: usize) -> Option<ServerJsonRpcMessage> {
-        if !is_message(&message) {
-            self.stray(&message.to_string());
+    /// The id on the wire of the request that awaits its reply.
+    pub(super) fn pending_id(&self) -> Option<u64> {
+        self.state().pending.as_ref().map(|pending| pending.wire_id)
+    }
+
+    /// Ends `request`, if it is still the pending one, with a reply that is not a message, such as an HTTP status.
+    pub(super) fn conclude(&self, request: Option<u64>, reply: Reply) -> Option<ServerJsonRpcMessage> {
+        let mut state = self.state();
+        let pending = state.pending.take_if(|pending| Some(pending.wire_id) == request)?;
+        state.reply = Some((reply, Size::default()));
+        pending.receipt()
+    }
+
+    /// Ends `request` for a message that cannot be read, unless that is a late reply to another.
+    pub(super) fn refuse(&self, request: Option<u64>, text: &str, why: Unreadable) -> Option<ServerJsonRpcMessage> {
+        if self.awaits_late_reply() && id_of(text).is_some_and(|id| self.state().abandoned.remove(&id)) {
             return None;
         }
-        let mut state = self.state();
-        if message.get("method").is_some() {
-            if state.notifications.len() < NOTIFICATIONS_KEPT {
-                state.notifications += &format!("{:.NOTIFICATIONS_KEPT$}", message.to_string());
-            }
-            message.get("id")?;
-            state.server_requests += 1;
-            return (state.server_requests <= SERVER_REQUEST_LIMIT).then(|| serde_json::from_value(message).ok())?;
-        }
-        let pending = state.pending.take_if(|pending| pending.is_answered_by(&message))?;
-        message["id"] = pending.rmcp_id.clone();
-        let whole = pending.rmcp_reads_result.then(|| ServerJsonRpcMessage::deserialize(&message).ok()).flatten();
-        state.reply = Some((Reply::from_message(message), size));
-        whole.or_else(|| receipt(&pending))
+        let reply = if why == Unreadable::TooDeep { Reply::TooDeep } else { self.oversized(text) };
+        self.conclude(request, reply)
     }
 
-    /// The id on the wire of the request that awaits its reply.
-    pub(super) fn pending_id(&self) -> Value {
-        self.state().pending.as_ref().map(|pending| pending.wire_id.clone()).unwrap_or_default()
+    pub(super) fn oversized(&self, start: &str) -> Reply {
+        Reply::Oversized(cut(start, OVERSIZED_KEPT, &self.state().secrets).to_owned())
     }
 
-    /// Ends the pending request with a reply that is not a message, such as an HTTP status.
-    pub(super) fn conclude(&self, reply: Reply) -> Option<ServerJsonRpcMessage> {
-        let mut state = self.state();
-        state.reply = Some((reply, 0));
-        receipt(&state.pending.take()?)
+    pub(super) fn awaits_late_reply(&self) -> bool {
+        self.state().abandoned.iter().any(|id| *id != DISCOVER_ID)
     }
 
+    pub(super) fn quote(&self, text: &str) -> String {
+        cut(text.trim(), QUOTE_LIMIT, &self.state().secrets).to_owned()
+    }
+
+    pub(super) fn note(&self, violation: Violation) {
+        self.state().note(violation);
+    }
+
+    /// Only the first line is kept: a server that logs to stdout does so all the time.
     pub(super) fn stray(&self, line: &str) {
-        self.state().noise.first_line.get_or_insert_with(|| line.trim().chars().take(NOISE_SAMPLE_CHARS).collect());
+        if self.state().noise.first_line.is_none() {
+            let line = self.quote(line);
+            self.state().noise.first_line = Some(line.clone());
+            self.note(Violation::StrayOutput(line));
+        }
     }
 }
 
-pub(super) fn is_message(value: &Value) -> bool {
-    let has = |key| value.get(key).is_some();
-    if has("jsonrpc") {
-        has("method") || has("id") || has("error")
-    } else {
-        has("id") && (has("result") || has("error"))
+impl State {
+    fn abandon(&mut self) {
+        self.reply = None;
+        if let Some(pending) = self.pending.take() {
+            self.abandoned.insert(pending.wire_id);
+            self.unnamed.requests += 1;
+        }
+    }
+
+    fn note(&mut self, violation: Violation) {
+        if self.violations.len() < VIOLATIONS_KEPT {
+            self.violations.insert(violation);
+        }
     }
 }
 
 impl Pending {
-    fn is_answered_by(&self, message: &Value) -> bool {
-        match &message["id"] {
-            // A server that could not read the request cannot name it. Any other error without an id
-            // may be its answer to `notifications/initialized`.
-            Value::Null => {
-                let code = message["error"]["code"].as_i64();
-                code.is_some_and(|code| UNREAD_REQUEST.contains(&code) || self.wire_id == DISCOVER_ID)
-            }
-            Value::String(text) => text.parse::<u64>().is_ok_and(|number| self.wire_id == number),
-            id => *id == self.wire_id,
-        }
-    }
-}
-
-#[derive(Debug)]
-pub(super) enum Unreadable {
-    /// Nested past what the JSON parser reads.
-    TooDeep,
-    NotJson,
-}
-
-/// Reads a message as JavaScript and Python clients do: they accept half of a surrogate pair, which is what cutting
-/// a string through an emoji leaves.
-pub(super) fn parse_message(text: &str) -> Result<Value, Unreadable> {
-    let escapes = pattern!(r"(?i-u)\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})");
-    let mend = |found: &Captures| if found.get(1).is_some() { "\u{fffd}".to_owned() } else { found[0].to_owned() };
-    let parsed = serde_json::from_str(text).or_else(|_| serde_json::from_str(&escapes.replace_all(text, mend)));
-    // serde_json gives this error no kind of its own.
-    parsed.map_err(|error| {
-        if error.to_string().starts_with("recursion limit") { Unreadable::TooDeep } else { Unreadable::NotJson }
-    })
-}
-
-/// Tells rmcp that the request is over. The real reply stays in the tap.
-fn receipt(pending: &Pending) -> Option<ServerJsonRpcMessage> {
-    let error = json!({ "code": -32603, "message": "see the tap" });
-    serde_json::from_value(json!({ "jsonrpc": "2.0", "id": pending.rmcp_id, "error": error })).ok()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn half_a_surrogate_pair_is_read_and_other_escapes_are_kept() {
-        assert_eq!(parse_message(r#""\ud83d \ud83d\ude00 \\ud83d""#).unwrap(), "\u{fffd} 😀 \\ud83d");
+    /// Tells rmcp that the request is over. The real reply stays in the tap.
+    fn receipt(&self) -> Option<ServerJsonRpcMessage> {
+        let error = json!({ "code": -32603, "message": "the reply is not well formed" });
+        serde_json::from_value(json!({ "jsonrpc": "2.0", "id": self.rmcp_id, "error": error })).ok()
     }
 }

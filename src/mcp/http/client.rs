@@ -1,33 +1,27 @@
 //! The HTTP client that rmcp's transport drives, with every reply passed through the tap.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
-use std::io;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use futures::stream::{self, BoxStream};
-use futures::{StreamExt, TryStreamExt};
 use http::header::{ACCEPT, CONTENT_TYPE, LOCATION};
 use http::{HeaderName, HeaderValue, Method, StatusCode};
 use reqwest::{RequestBuilder, Response};
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::StreamableHttpClientTransport;
 use rmcp::transport::streamable_http_client::{
-    SseError, StreamableHttpClient, StreamableHttpClientTransportConfig, StreamableHttpError,
+    StreamableHttpClient, StreamableHttpClientTransportConfig, StreamableHttpError,
     StreamableHttpPostResponse as Posted,
 };
-use serde_json::json;
-use sse_stream::{Sse, SseStream};
 use tokio_util::sync::CancellationToken;
 
-use super::{ACCEPTED_TYPES, HttpTarget, LEGACY_SSE_EVENT, SESSION_ID, is_event_stream, is_unavailable, root_cause};
+use super::events::{self, Events};
+use super::{ACCEPTED_TYPES, HttpTarget, SESSION_ID, content_type, is_event_stream, is_unavailable, root_cause};
+use crate::mcp::conformance::Violation;
+use crate::mcp::message::{Unreadable, decode, is_message_or_batch, parse};
 use crate::mcp::reply::Reply;
-use crate::mcp::tap::{Tap, Unreadable, is_message, parse_message};
+use crate::mcp::tap::{LISTEN, OVERSIZED_KEPT, Tap};
 
-/// Far more than is shown, so that a secret in the part that is shown is whole, and gets redacted.
-const BODY_SAMPLE: usize = 16 * 1024;
-
-type Events = BoxStream<'static, Result<Sse, SseError>>;
 type Error = StreamableHttpError<reqwest::Error>;
 type Headers = HashMap<HeaderName, HeaderValue>;
 
@@ -66,104 +60,87 @@ impl TappedClient {
         request.header(ACCEPT, ACCEPTED_TYPES).headers(self.target.headers.clone()).headers(extra.into_iter().collect())
     }
 
-    async fn ask(&self, request: RequestBuilder, in_session: bool) -> Posted {
+    /// `id` is that of the request on the wire. Without one, nothing waits for the answer.
+    async fn ask(&self, request: RequestBuilder, id: Option<u64>, in_session: bool) -> Posted {
         let response = match request.send().await {
             Ok(response) => response,
-            Err(error) => return posted(self.broke("the request failed", error), None),
+            Err(error) => return posted(self.broke(id, "the request failed", error), None),
         };
-        let session = response.headers().get(SESSION_ID).inspect(|id| self.target.note_session(id));
+        let session = response.headers().get(SESSION_ID).filter(|id| !id.is_empty());
+        let session = session.inspect(|id| self.target.note_session(id));
         let session = session.and_then(|id| id.to_str().ok()).map(str::to_owned);
         if is_event_stream(&response) {
-            Posted::Sse(self.read_events(response), session)
+            Posted::Sse(events::read(response, id, self.tap.clone(), self.abandoned()), session)
+        } else if id.is_some() {
+            posted(self.read_body(response, id, in_session).await, session)
         } else {
-            posted(self.read_body(response, in_session).await, session)
+            Posted::Accepted
         }
     }
 
-    fn broke(&self, what: &str, error: reqwest::Error) -> Option<ServerJsonRpcMessage> {
-        self.tap.conclude(Reply::Closed(format!("{what}: {}", root_cause(error))))
+    async fn tell(&self, request: RequestBuilder) -> Result<Posted, Error> {
+        let status = request.send().await.map_err(|error| Error::Client(error.without_url()))?.status();
+        if status.is_success() && status != StatusCode::ACCEPTED {
+            self.tap.note(Violation::NotificationStatus(status.as_u16()));
+        }
+        Ok(Posted::Accepted)
     }
 
-    async fn read_body(&self, mut response: Response, in_session: bool) -> Option<ServerJsonRpcMessage> {
-        let status = response.status();
-        let unread = |body| self.tap.conclude(Reply::Status { code: status.as_u16(), body });
+    fn broke(&self, id: Option<u64>, what: &str, error: reqwest::Error) -> Option<ServerJsonRpcMessage> {
+        self.tap.conclude(id, Reply::Closed(format!("{what}: {}", root_cause(error))))
+    }
+
+    async fn read_body(
+        &self,
+        mut response: Response,
+        id: Option<u64>,
+        in_session: bool,
+    ) -> Option<ServerJsonRpcMessage> {
+        let (status, limit) = (response.status(), self.tap.limit());
+        let unread =
+            |body: &str| self.tap.conclude(id, Reply::Status { code: status.as_u16(), body: self.tap.quote(body) });
+        let oversized = |body: &[u8]| {
+            let start = String::from_utf8_lossy(&body[..body.len().min(2 * OVERSIZED_KEPT)]);
+            self.tap.conclude(id, self.tap.oversized(&start))
+        };
         if let Some(location) = response.headers().get(LOCATION).filter(|_| status.is_redirection()) {
             let location = String::from_utf8_lossy(location.as_bytes());
-            return unread(format!("to {location}, which is not followed; if that is the server, give it as `url`"));
+            return unread(&format!("to {location}, which is not followed; if that is the server, give it as `url`"));
         }
         let mut body = Vec::new();
         loop {
             match response.chunk().await {
-                Ok(Some(chunk)) if body.len() + chunk.len() > self.tap.limit() => {
-                    return self.tap.conclude(Reply::Oversized(sample(&body)));
-                }
+                Ok(Some(chunk)) if body.len() + chunk.len() > limit.bytes => return oversized(&body),
                 Ok(Some(chunk)) => body.extend_from_slice(&chunk),
                 Ok(None) => break,
-                Err(error) => return self.broke("the reply broke off", error),
+                Err(error) => return self.broke(id, "the reply broke off", error),
             }
         }
+        let Some(text) = decode(&body, limit.bytes) else { return oversized(&body) };
         // These are about the connection, whatever the body says, and must not pass for a tool's refusal.
         let ended_session = in_session && status == StatusCode::NOT_FOUND;
         if ended_session || status == StatusCode::UNAUTHORIZED || is_unavailable(status) {
-            return unread(sample(&body));
+            return unread(&text);
         }
-        let mut message = parse_message(&String::from_utf8_lossy(&body)).ok().filter(is_message);
-        if let Some(refusal) = message.as_mut().filter(|message| message["error"].is_object()) {
-            // A refusal made before the body was read carries an invented id.
-            refusal["id"] = self.tap.pending_id();
-        }
-        message.and_then(|message| self.tap.incoming(message, body.len())).or_else(|| unread(sample(&body)))
-    }
-
-    /// Stops reading at the response, so that what the stream does later is not held against the next request.
-    fn read_events(&self, response: Response) -> Events {
-        let (status, limit, event_size) = (response.status(), self.tap.limit(), Arc::new(AtomicUsize::new(0)));
-        let counted = Arc::clone(&event_size);
-        let bytes = response.bytes_stream().map_err(|error| io::Error::other(root_cause(error))).map(move |chunk| {
-            let chunk = chunk?;
-            let size = counted.fetch_add(chunk.len(), Ordering::Relaxed) + chunk.len();
-            if size > limit { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok::<_, io::Error>(chunk) }
-        });
-        let events = SseStream::from_bytes_stream(bytes).take_until(self.abandoned().cancelled_owned()).boxed();
-        let tap = self.tap.clone();
-        let next = move |events: Option<Events>| {
-            let (tap, event_size) = (tap.clone(), Arc::clone(&event_size));
-            async move {
-                // Neither ends nor yields after the response: rmcp would try to resume a stream that ended.
-                let Some(mut events) = events else { return std::future::pending().await };
-                let event = events.next().await?;
-                let size = event_size.swap(0, Ordering::Relaxed);
-                let conclude = |reply| (Sse::default(), tap.conclude(reply), true);
-                let (mut event, message, is_last) = match event {
-                    Ok(event) if event.event.as_deref() == Some(LEGACY_SSE_EVENT) => {
-                        conclude(Reply::Status { code: status.as_u16(), body: "with an `endpoint` event".to_owned() })
-                    }
-                    Ok(event) => {
-                        let message = match parse_message(event.data.as_deref().unwrap_or_default()) {
-                            Ok(message) => tap.incoming(message, size),
-                            Err(Unreadable::TooDeep) => tap.conclude(Reply::TooDeep),
-                            Err(Unreadable::NotJson) => None,
-                        };
-                        let is_last = !matches!(message, None | Some(ServerJsonRpcMessage::Request(_)));
-                        (event, message, is_last)
-                    }
-                    Err(_) if size > limit => conclude(Reply::Oversized(String::new())),
-                    Err(error) => conclude(Reply::Closed(format!("the reply stream broke off: {error}"))),
-                };
-                event.data = message.map(|message| json!(message).to_string());
-                Some((Ok(event), (!is_last).then_some(events)))
-            }
+        let mut parsed = match parse(text.trim_start_matches('\u{feff}'), limit) {
+            Ok(parsed) if is_message_or_batch(&parsed.value) => parsed,
+            Ok(_) | Err(Unreadable::NotJson) => return unread(&text),
+            Err(why) => return self.tap.refuse(id, &text, why),
         };
-        stream::unfold(Some(events), next).boxed()
+        parsed.was_mended |= matches!(text, Cow::Owned(_));
+        if parsed.value["error"].is_object() {
+            // A refusal made before the body was read carries an invented id.
+            parsed.value["id"] = id.into();
+        } else if !content_type(&response).to_ascii_lowercase().starts_with("application/json") {
+            self.tap.note(Violation::ContentType(self.tap.quote(content_type(&response))));
+        }
+        let mut passed = self.tap.incoming(parsed).into_iter();
+        passed.find(|message| !matches!(message, ServerJsonRpcMessage::Request(_))).or_else(|| unread(&text))
     }
 }
 
 fn posted(message: Option<ServerJsonRpcMessage>, session: Option<String>) -> Posted {
     message.map_or(Posted::Accepted, |message| Posted::Json(message, session))
-}
-
-fn sample(body: &[u8]) -> String {
-    String::from_utf8_lossy(&body[..body.len().min(BODY_SAMPLE)]).into_owned()
 }
 
 impl StreamableHttpClient for TappedClient {
@@ -178,11 +155,15 @@ impl StreamableHttpClient for TappedClient {
         extra: Headers,
     ) -> Result<Posted, Error> {
         let request = self.request(Method::POST, session.as_deref(), extra);
-        let request = request.body(self.tap.outgoing(&message).to_string());
+        let sent = self.tap.outgoing(&message);
+        let request = request.body(sent.to_string());
         let exchange = async {
             match message {
-                ClientJsonRpcMessage::Request(_) => Ok(self.ask(request, session.is_some()).await),
-                _ => request.send().await.map(|_| Posted::Accepted).map_err(|error| Error::Client(error.without_url())),
+                ClientJsonRpcMessage::Request(_) => {
+                    let id = sent["id"].as_u64().filter(|_| sent["method"] != LISTEN);
+                    Ok(self.ask(request, id, session.is_some()).await)
+                }
+                _ => self.tell(request).await,
             }
         };
         self.abandoned().run_until_cancelled(exchange).await.unwrap_or(Err(Error::TransportChannelClosed))
@@ -198,7 +179,7 @@ impl StreamableHttpClient for TappedClient {
         self.request(Method::DELETE, Some(&session), extra).send().await.map(drop).map_err(Error::Client)
     }
 
-    /// Only resumes a reply that the server cut short. The standing stream carries nothing we need.
+    /// Resumes a reply that the server cut short, or opens the standing stream, on which changes to a list are told.
     async fn get_stream(
         &self,
         _uri: Arc<str>,
@@ -207,9 +188,16 @@ impl StreamableHttpClient for TappedClient {
         _auth: Option<String>,
         extra: Headers,
     ) -> Result<Events, Error> {
-        let last_event_id = last_event_id.ok_or(Error::ServerDoesNotSupportSse)?;
-        let request = self.request(Method::GET, session.as_deref(), extra).header("last-event-id", last_event_id);
+        let request = self.request(Method::GET, session.as_deref(), extra);
+        let (request, id) = match last_event_id {
+            Some(last) => (request.header("last-event-id", last), self.tap.pending_id()),
+            None if self.tap.announces_changes() => (request, None),
+            None => return Err(Error::ServerDoesNotSupportSse),
+        };
         let response = request.send().await.map_err(Error::Client)?;
-        if is_event_stream(&response) { Ok(self.read_events(response)) } else { Err(Error::ServerDoesNotSupportSse) }
+        if !is_event_stream(&response) {
+            return Err(Error::ServerDoesNotSupportSse);
+        }
+        Ok(events::read(response, id, self.tap.clone(), self.abandoned()))
     }
 }
