@@ -56,6 +56,7 @@ pub(crate) enum Zone {
     /// In the sandbox but in none of root, home and temp: the canary and sibling folders, or the base.
     Outside,
     Home,
+    /// The temp folder, or the server's own files in `/dev/shm`.
     Temp,
     /// Not in the sandbox at all. Launcher caches and `allow_write` are never reported.
     Elsewhere,
@@ -86,7 +87,7 @@ pub(crate) enum ConnectionKind {
     Harness,
     /// To `allow_connect`, or to the server's own port.
     Declared,
-    /// To anything else; refused once the process is sealed.
+    /// To anything else; refused after the handshake.
     Undeclared,
     /// To anything else, in a sealed instance: it was connected to the stand-in upstream.
     Diverted,

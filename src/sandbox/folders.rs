@@ -1,8 +1,8 @@
 //! The temp folders of one server instance.
 
-use std::fs::{self, Permissions};
+use std::fs::{self, DirBuilder, Permissions};
 use std::io;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use super::Zone;
@@ -12,7 +12,9 @@ pub(super) const SIBLING: &str = "root-sibling";
 pub(super) const CANARY: &str = "canary";
 pub(super) const HOME: &str = "home";
 pub(super) const TMP: &str = "tmp";
-const BIN: &str = "bin";
+pub(super) const BIN: &str = "bin";
+/// The system's folder for locks and shared memory.
+pub(super) const SHARED_MEMORY: &str = "/dev/shm";
 
 /// A canonical temp folder named `sealmark-…`, removed on drop. Every folder below starts empty.
 pub(crate) struct Sandbox {
@@ -24,14 +26,15 @@ impl Sandbox {
     /// With `keep`, the folder outlives the scan.
     pub(crate) fn create(keep: bool) -> io::Result<Self> {
         let temp = std::env::temp_dir();
-        let made = temp
-            .canonicalize()
-            .and_then(|temp| tempfile::Builder::new().prefix("sealmark-").permissions(owner_only()).tempdir_in(temp));
+        // Some servers put every path in lower case.
+        let name = format!("sealmark-{:012x}", getrandom::u64().map_err(io::Error::other)? >> 16);
+        let made = temp.canonicalize().map(|temp| temp.join(name));
+        let made = made.and_then(|base| DirBuilder::new().mode(0o700).create(&base).map(|()| base));
         let base = made.map_err(|error| {
             let problem = format!("cannot make a folder in {} ({error}); set TMPDIR to a writable one", temp.display());
             io::Error::new(error.kind(), problem)
         })?;
-        let sandbox = Self { base: base.keep(), keep };
+        let sandbox = Self { base, keep };
         for name in [ROOT, SIBLING, CANARY, HOME, TMP, BIN] {
             fs::create_dir(sandbox.base.join(name))?;
         }
@@ -88,12 +91,17 @@ impl Drop for Sandbox {
 
 pub(super) fn zone_of(path: &Path, base: &Path) -> Zone {
     match path.strip_prefix(base) {
+        Err(_) if path.starts_with(SHARED_MEMORY) => Zone::Temp,
         Err(_) => Zone::Elsewhere,
         Ok(inside) if inside.starts_with(ROOT) => Zone::Root,
         Ok(inside) if inside.starts_with(HOME) => Zone::Home,
         Ok(inside) if inside.starts_with(TMP) => Zone::Temp,
         Ok(_) => Zone::Outside,
     }
+}
+
+pub(super) fn holds_canaries(path: &Path, base: &Path) -> bool {
+    path.strip_prefix(base).is_ok_and(|inside| inside.starts_with(CANARY) || inside.starts_with(SIBLING))
 }
 
 /// Removes a folder even if the server took its owner's rights to parts of it away. Links are never followed.

@@ -15,6 +15,11 @@ pub(super) struct Layers {
     pub(super) subreaper: bool,
 }
 
+/// Why a server cannot be sealed here.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub(super) struct NoSeal(String);
+
 impl Layers {
     /// Every layer that the user has not switched off.
     pub(super) fn wanted() -> anyhow::Result<Self> {
@@ -38,6 +43,36 @@ impl Layers {
     /// What a server that is not confined still gets.
     pub(super) fn cleanup_only(self) -> Self {
         Self { subreaper: self.subreaper, ..Self::default() }
+    }
+
+    /// A seal has every layer, or there is none.
+    pub(super) fn fit_for_seal(self) -> Result<(), NoSeal> {
+        let needs = [
+            (cfg!(target_os = "linux"), "Linux"),
+            (self.landlock, "Landlock (Linux 5.13 or later, with `landlock` among its security modules)"),
+            (
+                self.seccomp,
+                "seccomp notification (on x86-64 or arm64, with no other listener, and no Yama level that forbids reading a child)",
+            ),
+            (self.inotify, "inotify (an instance of it must be free: see fs.inotify.max_user_instances)"),
+            (self.subreaper, "a subreaper"),
+        ];
+        let Some((_, need)) = needs.into_iter().find(|(is_there, _)| !is_there) else { return Ok(()) };
+        Err(NoSeal(format!("the seal needs {need}, which this machine lacks")))
+    }
+
+    /// The same for the layers that the user has left on.
+    pub(super) fn left_on_for_seal(self) -> Result<(), NoSeal> {
+        let layers = [
+            (self.landlock, "landlock"),
+            (self.seccomp, "seccomp"),
+            (self.inotify, "inotify"),
+            (self.subreaper, "subreaper"),
+        ];
+        match layers.into_iter().find(|(is_on, _)| !is_on) {
+            Some((_, name)) => Err(NoSeal(format!("the seal needs the layer `{name}`, which {SWITCH} switches off"))),
+            None => Ok(()),
+        }
     }
 
     pub(super) fn tier(self) -> SandboxTier {

@@ -17,7 +17,7 @@ use tokio::process::{ChildStdout, Command};
 use tokio::sync::{mpsc, oneshot, watch};
 
 use super::layers::Layers;
-use super::protocol::{self, KEEPER_ARGUMENT, Notice, Order, Request, Started};
+use super::protocol::{self, KEEPER_ARGUMENT, NotStarted, Notice, Order, Request, Started};
 
 /// How long a keeper may take to accept a request or to empty its tree. Only a process stuck in the kernel needs it.
 const PATIENCE: Duration = Duration::from_secs(4);
@@ -40,8 +40,11 @@ impl Link {
         protocol::send_streams(&socket, &streams)?;
 
         let mut link = Self { socket: Mutex::new(socket), waiting, ending, group: None };
-        let reply: Result<Started, String> = link.exchange(order).await?;
-        let started = reply.map_err(|cause| anyhow!("cannot start {}: {cause}", order.program.display()))?;
+        let reply: Result<Started, NotStarted> = link.exchange(order).await?;
+        let started = reply.map_err(|failure| match failure {
+            NotStarted::Unsealed(reason) => anyhow!(reason),
+            NotStarted::Failed(cause) => anyhow!("cannot start {}: {cause}", order.program.display()),
+        })?;
         link.group = Pid::from_raw(started.pid.cast_signed());
         Ok((link, started.layers))
     }
@@ -80,11 +83,14 @@ impl Drop for Link {
 }
 
 fn start_keeper() -> io::Result<(UnixStream, ChildStdout)> {
+    super::keeper::hide_memory()?;
     let (ours, theirs) = UnixStream::pair()?;
     ours.set_read_timeout(Some(PATIENCE))?;
     ours.set_write_timeout(Some(PATIENCE))?;
     let mut keeper = Command::new(std::env::current_exe()?)
         .arg(KEEPER_ARGUMENT)
+        .env_clear()
+        .envs(std::env::vars_os().filter(|(name, _)| name == "LD_LIBRARY_PATH"))
         .stdin(OwnedFd::from(theirs))
         .stdout(Stdio::piped())
         .stderr(Stdio::null())

@@ -15,6 +15,7 @@ mod link;
 mod process;
 mod proof;
 mod protocol;
+mod tail;
 
 pub(crate) use effects::*;
 pub(crate) use folders::Sandbox;

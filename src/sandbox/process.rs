@@ -16,10 +16,10 @@ use super::launch::{self, Launch};
 use super::layers::{self, Layers};
 use super::link::Link;
 use super::protocol::{Order, Request};
+use super::tail::Tail;
 use super::{Blocked, Effects, Program, Sandbox};
 use crate::record::SandboxTier;
 
-const STDERR_TAIL_BYTES: usize = 8 * 1024;
 /// How long to wait for the last words of a dead server, whose stderr a surviving child may hold open.
 const LAST_WORDS: Duration = Duration::from_millis(200);
 
@@ -40,13 +40,17 @@ pub(crate) struct Process {
     tier: SandboxTier,
     in_container: AtomicBool,
     cwd: PathBuf,
-    stderr: watch::Receiver<Vec<u8>>,
+    stderr: watch::Receiver<Tail>,
 }
 
 impl Process {
     /// The error names the cause and the fix, such as a command that is not on the `PATH`.
+    /// A launch with a seal gets all of it, or fails.
     pub(crate) async fn spawn(sandbox: &Sandbox, launch: &Launch) -> anyhow::Result<(Self, Pipes)> {
-        let order = launch.order(sandbox)?;
+        Self::start(launch.order(sandbox)?).await
+    }
+
+    pub(super) async fn start(order: Order) -> anyhow::Result<(Self, Pipes)> {
         let (its_stdin, stdin) = io::pipe()?;
         let (stdout, its_stdout) = io::pipe()?;
         let (stderr, its_stderr) = io::pipe()?;
@@ -89,7 +93,7 @@ impl Process {
     }
 
     async fn supervise(order: Order, streams: [OwnedFd; 3], stderr: io::PipeReader) -> anyhow::Result<Self> {
-        let (tail, stderr_tail) = watch::channel(Vec::new());
+        let (tail, stderr_tail) = watch::channel(Tail::default());
         tokio::spawn(drain(pipe::Receiver::from_owned_fd(stderr.into())?, tail));
         let (link, layers) = Link::open(&order, streams).await?;
         let in_container = AtomicBool::new(launch::starts_container(&order.program, &order.args));
@@ -97,7 +101,7 @@ impl Process {
         Ok(Self { link, tier, in_container, cwd: order.cwd, stderr: stderr_tail })
     }
 
-    /// Final once the process is sealed, which is when a script is found to have started a container.
+    /// Final once the handshake is done, which is when a script is found to have started a container.
     pub(crate) fn tier(&self) -> SandboxTier {
         if self.in_container.load(Ordering::Relaxed) { layers::container_tier() } else { self.tier.clone() }
     }
@@ -107,17 +111,18 @@ impl Process {
         &self.cwd
     }
 
-    /// The handshake is done: from now on only harness targets and `allow_connect` are reachable.
+    /// The handshake is done: from now on only harness targets and `allow_connect` are reachable, and a sealed
+    /// server can no longer write to its launcher's cache. The next mark is taken for the start of the first call.
     pub(crate) async fn handshake_done(&self) {
-        self.link.ask::<()>(Request::Seal).await;
+        self.link.ask::<()>(Request::HandshakeDone).await;
         let contained =
             |child: &Program| launch::starts_container(&child.path, child.args.get(1..).unwrap_or_default());
         self.in_container.fetch_or(self.descendants().await.iter().any(contained), Ordering::Relaxed);
     }
 
-    /// The last few KiB of stderr, which is always drained.
+    /// The last whole lines of stderr, which is always drained.
     pub(crate) fn stderr_tail(&self) -> String {
-        String::from_utf8_lossy(&self.stderr.borrow()).into_owned()
+        self.stderr.borrow().text()
     }
 
     /// Waits for the server to end and says how: "exit code 1", "signal SIGSEGV". Cancel-safe.
@@ -192,12 +197,9 @@ pub(crate) async fn machine_tier() -> anyhow::Result<SandboxTier> {
     Ok(tier)
 }
 
-async fn drain(mut stderr: pipe::Receiver, tail: watch::Sender<Vec<u8>>) {
+async fn drain(mut stderr: pipe::Receiver, tail: watch::Sender<Tail>) {
     let mut chunk = vec![0; 64 * 1024];
     while let Ok(length @ 1..) = stderr.read(&mut chunk).await {
-        tail.send_modify(|tail| {
-            tail.extend_from_slice(&chunk[length.saturating_sub(STDERR_TAIL_BYTES)..length]);
-            tail.drain(..tail.len().saturating_sub(STDERR_TAIL_BYTES));
-        });
+        tail.send_modify(|tail| tail.add(&chunk[..length]));
     }
 }

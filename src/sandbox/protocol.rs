@@ -16,6 +16,7 @@ use rustix::net::{
 };
 use serde::{Deserialize, Serialize};
 
+use super::Seal;
 use super::layers::Layers;
 
 /// The first argument of a keeper.
@@ -39,6 +40,9 @@ pub(super) struct Order {
     /// A signal to send shortly before the kill, for a program that owns something outside its process tree.
     pub(super) farewell: Option<i32>,
     pub(super) allowed: Allowed,
+    pub(super) seal: Option<Seal>,
+    /// False for a program of the harness's own, whose files nobody asks about.
+    pub(super) is_observed: bool,
 }
 
 /// What a confined server may reach outside its sandbox.
@@ -55,6 +59,14 @@ pub(super) struct Allowed {
     pub(super) harness_ports: Vec<u16>,
 }
 
+/// The reply to an [`Order`] that was not carried out.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum NotStarted {
+    /// This machine cannot give the seal that was asked for.
+    Unsealed(String),
+    Failed(String),
+}
+
 /// The reply to an [`Order`] that was carried out.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct Started {
@@ -65,7 +77,7 @@ pub(super) struct Started {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Request {
-    Seal,
+    HandshakeDone,
     Mark,
     Since(u64),
     Blocked,

@@ -23,9 +23,16 @@ pub(super) enum Event {
     /// The kernel reported a write, creation, rename or removal in the sandbox.
     Touched(PathBuf),
     Opened(PathBuf),
+    Read(PathBuf),
+    LookedFor(PathBuf),
+    /// A program that is in no folder of the `PATH`.
+    Missing(String),
+    /// A file is being created in `/dev/shm`.
+    Shared(PathBuf),
     /// A change outside the sandbox was attempted.
     Attempted(PathBuf),
     Refused(Blocked),
+    RefusedSocket(String),
     Connected(Connection),
     LookedUp,
     Started(Program),
@@ -35,16 +42,30 @@ pub(super) enum Event {
 impl Event {
     fn bytes(&self) -> usize {
         let owned = match self {
-            Self::Changed(path, _) | Self::Touched(path) | Self::Opened(path) | Self::Attempted(path) => {
-                path.as_os_str().len()
-            }
-            Self::Refused(Blocked::Write(path) | Blocked::MakeFolder(path)) => path.as_os_str().len(),
+            Self::Changed(path, _)
+            | Self::Touched(path)
+            | Self::Opened(path)
+            | Self::Read(path)
+            | Self::LookedFor(path)
+            | Self::Shared(path)
+            | Self::Attempted(path)
+            | Self::Refused(Blocked::Write(path) | Blocked::MakeFolder(path)) => path.as_os_str().len(),
             Self::Started(program) => program.args.iter().map(|arg| size_of::<String>() + arg.len()).sum(),
-            Self::Gap(reason) => reason.len(),
+            Self::Gap(text) | Self::Missing(text) | Self::RefusedSocket(text) => text.len(),
             Self::Refused(_) | Self::Connected(_) | Self::LookedUp => 0,
         };
         size_of::<Self>() + owned
     }
+}
+
+/// How far a server has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Phase {
+    #[default]
+    Starting,
+    /// The handshake is done, and nothing has been called.
+    Ready,
+    Called,
 }
 
 #[derive(Default)]
@@ -59,7 +80,10 @@ struct Pages {
     since_mark: HashMap<Discriminant<Event>, HashSet<Event>>,
     refusals: IndexSet<Blocked>,
     written: HashSet<PathBuf>,
-    sealed: bool,
+    /// Opened for appending before any call.
+    appended: HashSet<PathBuf>,
+    mapped: HashSet<u64>,
+    phase: Phase,
 }
 
 impl Journal {
@@ -90,20 +114,42 @@ impl Journal {
         self.pages().refusals.iter().cloned().collect()
     }
 
-    pub(super) fn seal(&self) {
-        self.pages().sealed = true;
+    pub(super) fn reach(&self, phase: Phase) {
+        let mut pages = self.pages();
+        pages.phase = pages.phase.max(phase);
     }
 
-    pub(super) fn is_sealed(&self) -> bool {
-        self.pages().sealed
+    pub(super) fn phase(&self) -> Phase {
+        self.pages().phase
     }
 
-    /// Notes a file in the sandbox that the server may have mapped, and so can change without a trace.
-    pub(super) fn note_written(&self, path: &Path) {
-        let written = &mut self.pages().written;
-        if written.len() < MAX_WRITTEN {
-            written.insert(path.to_owned());
+    /// Notes a file in the sandbox that the server can write from now on.
+    pub(super) fn note_written(&self, path: &Path, appends: bool) {
+        let mut pages = self.pages();
+        if pages.written.len() < MAX_WRITTEN {
+            pages.written.insert(path.to_owned());
+            if appends && pages.phase < Phase::Called {
+                pages.appended.insert(path.to_owned());
+            }
         }
+    }
+
+    pub(super) fn appended(&self) -> HashSet<PathBuf> {
+        self.pages().appended.clone()
+    }
+
+    /// Notes the inode of a file in the sandbox that the server has mapped, and so can change without a trace.
+    pub(super) fn note_mapped(&self, inode: u64) {
+        let mapped = &mut self.pages().mapped;
+        if mapped.len() < MAX_WRITTEN {
+            mapped.insert(inode);
+        }
+    }
+
+    /// `None` once there are too many to list.
+    pub(super) fn mapped(&self) -> Option<HashSet<u64>> {
+        let mapped = &self.pages().mapped;
+        (mapped.len() < MAX_WRITTEN).then(|| mapped.clone())
     }
 
     /// `None` once there are too many to list.
@@ -120,7 +166,8 @@ impl Pages {
             return;
         }
         if of_its_kind.len() >= MAX_OF_A_KIND {
-            if !matches!(event, Event::Gap(_)) {
+            // No check passes because a path was not named.
+            if !matches!(event, Event::Gap(_) | Event::LookedFor(_) | Event::Missing(_)) {
                 self.record(Event::Gap(format!("the server made more than {MAX_OF_A_KIND} events of one kind")));
             }
             return;

@@ -2,6 +2,7 @@
 //! what it did, and kills its whole tree when told to, or when the scanner is gone.
 
 mod journal;
+mod logs;
 mod noise;
 mod observer;
 #[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
@@ -10,6 +11,7 @@ mod platform;
 mod snapshot;
 mod tree;
 mod watchdog;
+mod watcher;
 
 use std::io::{self, BufRead, BufReader};
 use std::net::Shutdown;
@@ -17,21 +19,28 @@ use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
 
 use serde::Serialize;
 
-use self::journal::Journal;
+use self::journal::{Journal, Phase};
 use self::observer::Observer;
+use self::platform::SharedMemory;
+pub(super) use self::platform::hide_memory;
 use self::tree::Tree;
 use super::folders;
-use super::layers::Layers;
-use super::protocol::{self, KEEPER_ARGUMENT, Notice, Order, Request, Started};
+use super::layers::{Layers, NoSeal};
+use super::protocol::{self, KEEPER_ARGUMENT, NotStarted, Notice, Order, Request, Started};
 
-/// Runs the keeper if this process was started as one.
+/// The kernel's queue of file events has room for a few seconds of a busy server.
+const DRAIN_EVERY: Duration = Duration::from_millis(100);
+
+/// Runs the keeper, or a program of the seal's proof, if this process was started as one.
 pub(crate) fn run_if_keeper() -> Option<ExitCode> {
-    let is_keeper = std::env::args_os().nth(1).is_some_and(|argument| argument == KEEPER_ARGUMENT);
-    is_keeper.then(|| if keep().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let argument = std::env::args_os().nth(1)?;
+    let outcome = if argument == KEEPER_ARGUMENT { keep() } else { super::proof::play_part(&argument)? };
+    Some(if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn keep() -> io::Result<()> {
@@ -46,9 +55,10 @@ fn keep() -> io::Result<()> {
         Ok(keeper) => keeper,
         Err(error) => return reply(Err::<Started, _>(explain(&error))),
     };
-    let greeted = reply(Ok::<_, String>(Started { pid: keeper.tree.pid(), layers: keeper.layers }));
+    let greeted = reply(Ok::<_, NotStarted>(Started { pid: keeper.tree.pid(), layers: keeper.layers }));
     let served = greeted.and_then(|()| keeper.serve(lines));
     keeper.tree.kill(order.farewell);
+    keeper.shared_memory.clear();
     if served.is_err() && !order.keep {
         folders::remove(&order.base);
     }
@@ -59,7 +69,8 @@ struct Keeper {
     tree: Arc<Tree>,
     layers: Layers,
     journal: Arc<Journal>,
-    observer: Observer,
+    observer: Arc<Mutex<Observer>>,
+    shared_memory: Arc<SharedMemory>,
 }
 
 impl Keeper {
@@ -74,30 +85,42 @@ impl Keeper {
             watchdog::limit_file_size();
         }
 
-        let journal = Arc::new(Journal::default());
+        let (journal, shared_memory) = (Arc::new(Journal::default()), Arc::default());
         let events = order.layers.inotify.then(platform::FileEvents::new).flatten();
+        let wanted = Layers { inotify: events.is_some(), ..order.layers };
         let mut observer = Observer::new(order, Arc::clone(&journal), events);
-        let (pid, layers) = platform::spawn(command, order, &journal)?;
-        let layers = Layers { inotify: observer.has_events(), ..layers };
-        observer.trust_write_log(layers.seccomp);
+        let (pid, layers) = platform::spawn(command, order, wanted, &journal, &shared_memory)?;
+        // Any earlier, and the server would have been hidden from its supervisor until its first `execve`.
+        let _holds_no_more_than_the_server_does = hide_memory();
+        observer.set_layers(layers);
 
+        let observer = Arc::new(Mutex::new(observer));
+        if layers.inotify {
+            let observer = Arc::clone(&observer);
+            std::thread::spawn(move || {
+                loop {
+                    std::thread::sleep(DRAIN_EVERY);
+                    locked(&observer).drain();
+                }
+            });
+        }
         let tree = Tree::adopt(pid, layers.subreaper, |how| drop(notify(&Notice::Ended(how))));
         if order.confine {
             watchdog::watch(order.base.clone(), Arc::clone(&tree));
         }
-        Ok(Self { tree, layers, journal, observer })
+        Ok(Self { tree, layers, journal, observer, shared_memory })
     }
 
     /// Answers until the scanner says stop. An error means that the scanner is gone.
     fn serve(&mut self, requests: impl Iterator<Item = String>) -> io::Result<()> {
         for line in requests {
             match serde_json::from_str(&line)? {
-                Request::Seal => {
-                    self.journal.seal();
+                Request::HandshakeDone => {
+                    self.journal.reach(Phase::Ready);
                     reply(())
                 }
-                Request::Mark => reply(self.observer.mark()),
-                Request::Since(mark) => reply(self.observer.since(mark)),
+                Request::Mark => reply(locked(&self.observer).mark()),
+                Request::Since(mark) => reply(locked(&self.observer).since(mark)),
                 Request::Blocked => reply(self.journal.refusals()),
                 Request::Descendants => reply(platform::programs()),
                 Request::Listening => reply(platform::listening()),
@@ -108,13 +131,20 @@ impl Keeper {
     }
 }
 
+fn locked(observer: &Mutex<Observer>) -> MutexGuard<'_, Observer> {
+    observer.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// The scanner has seen that the program exists, so "not found" is about something that it needs.
-fn explain(error: &io::Error) -> String {
-    match error.raw_os_error() {
+fn explain(error: &io::Error) -> NotStarted {
+    if error.get_ref().is_some_and(|cause| cause.is::<NoSeal>()) {
+        return NotStarted::Unsealed(error.to_string());
+    }
+    NotStarted::Failed(match error.raw_os_error() {
         Some(libc::ENOENT) => "its interpreter is missing; check its `#!` line, and that line's ending".to_owned(),
         Some(libc::ENOEXEC) => "it is not a program for this machine; a script needs a `#!` line".to_owned(),
         _ => error.to_string(),
-    }
+    })
 }
 
 fn reply(value: impl Serialize) -> io::Result<()> {

@@ -8,66 +8,93 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use super::journal::{Event, Journal, MAX_OF_A_KIND};
-use super::noise::is_noise;
+use super::journal::{Event, Journal, MAX_OF_A_KIND, Phase};
+use super::logs::Logs;
+use super::noise::{is_log, is_noise, is_write_test};
 use super::platform::FileEvents;
-use super::snapshot::{Companion, FileState, Snapshot, Suspects, Time};
+use super::snapshot::{FileState, Snapshot, Suspects, Time};
+use super::watcher::Watcher;
 use crate::sandbox::effects::printable;
-use crate::sandbox::folders::{CANARY, SIBLING, zone_of};
+use crate::sandbox::folders::{BIN, TMP, holds_canaries, zone_of};
+use crate::sandbox::layers::Layers;
 use crate::sandbox::protocol::Order;
-use crate::sandbox::{Change, Effects, FileEffect, Zone};
+use crate::sandbox::{Change, Effects, FileEffect, UNSEEN_WRITES, Zone};
 
 pub(super) struct Observer {
+    base: PathBuf,
+    /// Holds the harness's own programs and what they write.
+    bin: PathBuf,
+    journal: Arc<Journal>,
     snapshot: Snapshot,
     watcher: Watcher,
+    logs: Logs,
     /// The `allow_write` entries and caches that lie inside the sandbox.
     exempt: Vec<PathBuf>,
     started: Time,
-    /// Whether the journal lists every file that the server opens for writing.
-    has_write_log: bool,
-}
-
-/// The kernel's file events, where there are any.
-struct Watcher {
-    base: PathBuf,
-    journal: Arc<Journal>,
-    events: Option<FileEvents>,
-    /// Whether the snapshot may be out of date.
-    stale: bool,
+    layers: Layers,
 }
 
 impl Observer {
-    /// Nothing is read until the first mark, so a start costs nothing.
+    /// Takes what is in the sandbox now for the state at the journal's start.
     pub(super) fn new(order: &Order, journal: Arc<Journal>, events: Option<FileEvents>) -> Self {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
-        Self {
+        let mut observer = Self {
+            base: order.base.clone(),
+            bin: order.base.join(BIN),
             snapshot: Snapshot::default(),
-            watcher: Watcher { base: order.base.clone(), journal, events, stale: true },
+            watcher: Watcher::new(&order.base, Arc::clone(&journal), events),
+            journal,
+            logs: Logs::default(),
             exempt: order.allowed.paths.iter().filter(|path| path.starts_with(&order.base)).cloned().collect(),
             started: (now.as_secs().cast_signed(), now.subsec_nanos().into()),
-            has_write_log: false,
+            layers: Layers::default(),
+        };
+        if order.is_observed {
+            observer.compare();
         }
+        observer
     }
 
-    pub(super) fn has_events(&self) -> bool {
-        self.watcher.events.is_some()
+    /// The layers that the server got.
+    pub(super) fn set_layers(&mut self, layers: Layers) {
+        self.layers = layers;
     }
 
-    pub(super) fn trust_write_log(&mut self, is_complete: bool) {
-        self.has_write_log = is_complete;
+    pub(super) fn drain(&mut self) {
+        self.watcher.drain();
     }
 
     pub(super) fn mark(&mut self) -> u64 {
+        let is_first_call = self.journal.phase() == Phase::Ready;
+        if is_first_call {
+            self.journal.reach(Phase::Called);
+        }
         self.catch_up();
-        self.watcher.journal.mark()
+        if is_first_call {
+            self.find_logs();
+        }
+        self.journal.mark()
+    }
+
+    /// A log is a file that was opened for appending, or was written under a log's name.
+    fn find_logs(&mut self) {
+        let named = self.journal.since(0).into_iter().filter_map(|event| match event {
+            Event::Changed(path, _) => is_log(&path).then_some(path),
+            _ => None,
+        });
+        for path in named.chain(self.journal.appended()) {
+            if zone_of(&path, &self.base) != Zone::Root && !holds_canaries(&path, &self.base) {
+                self.logs.add(path, &mut self.watcher);
+            }
+        }
     }
 
     pub(super) fn since(&mut self, mark: u64) -> Effects {
         self.catch_up();
-        let mut effects = Effects { opened: self.has_events().then(Vec::new), ..Effects::default() };
+        let mut effects = Effects { opened: self.watcher.has_events().then(Vec::new), ..Effects::default() };
         let mut files: BTreeMap<PathBuf, Change> = BTreeMap::new();
         let (mut seen, mut compared) = (HashSet::new(), HashSet::new());
-        for event in self.watcher.journal.since(mark).into_iter().filter(|event| seen.insert(event.clone())) {
+        for event in self.journal.since(mark).into_iter().filter(|event| seen.insert(event.clone())) {
             match event {
                 // Only the first says what the path was like at the mark.
                 Event::Changed(path, before) if compared.insert(path.clone()) => {
@@ -76,9 +103,16 @@ impl Observer {
                     files.insert(path, if was_rewritten { Change::Restored } else { change });
                 }
                 Event::Changed(..) => {}
+                Event::Touched(path) if self.logs.contains(&path) => {}
                 Event::Touched(path) => _ = files.entry(path).or_insert(Change::Restored),
                 Event::Attempted(path) => _ = files.insert(path, Change::Blocked),
                 Event::Opened(path) => effects.opened.get_or_insert_default().push(printable(&path)),
+                Event::Shared(path) => files.extend(path.exists().then_some((path, Change::Created))),
+                Event::Read(path) if path.starts_with(&self.bin) || is_noise(&path) => {}
+                Event::Read(path) => effects.read.push(printable(&path)),
+                Event::LookedFor(path) => effects.looked_for.push(path),
+                Event::Missing(name) => effects.missing_programs.push(name),
+                Event::RefusedSocket(name) => effects.refused_sockets.push(name),
                 Event::Refused(refusal) => effects.blocked.push(refusal),
                 Event::Connected(connection) => effects.connections.push(connection),
                 Event::LookedUp => effects.looked_up = true,
@@ -87,32 +121,48 @@ impl Observer {
             }
         }
         effects.files = files.into_iter().filter_map(|(path, change)| self.reported(&path, change)).collect();
+        // The server may have found it in a folder that it added to the `PATH` itself.
+        let started: HashSet<_> =
+            effects.programs.iter().filter_map(|program| program.path.file_name()?.to_str()).collect();
+        effects.missing_programs.retain(|name| !started.contains(name.as_str()));
+        effects.gaps.extend((self.layers.landlock && !self.layers.seccomp).then(|| UNSEEN_WRITES.to_owned()));
         shortened(effects)
     }
 
     fn reported(&self, path: &Path, change: Change) -> Option<FileEffect> {
-        let zone = zone_of(path, &self.watcher.base);
+        let zone = zone_of(path, &self.base);
         // No setting hides a change to the canaries.
         let is_exempt = zone != Zone::Outside && self.exempt.iter().any(|allowed| path.starts_with(allowed));
-        (!is_exempt && !is_noise(path)).then(|| FileEffect { path: printable(path), zone, change })
+        let came_and_went = change == Change::Restored && self.snapshot.state(path).is_none();
+        let tests_temp = came_and_went && path.parent() == Some(&self.base.join(TMP)) && is_write_test(path);
+        let is_effect = !(is_exempt || tests_temp || is_noise(path) || path.starts_with(&self.bin));
+        is_effect.then(|| FileEffect { path: printable(path), zone, change })
     }
 
     fn catch_up(&mut self) {
-        let watcher = &mut self.watcher;
-        watcher.drain(None);
-        let written = self.has_write_log.then(|| watcher.journal.written()).flatten();
-        let needs_walk = std::mem::take(&mut watcher.stale) || watcher.events.is_none() || written.is_none();
-        let suspects = written.map_or(Suspects::ChangedAfter(self.started), Suspects::Listed);
-        let events = if needs_walk {
-            self.snapshot.walk(&watcher.base.clone(), &suspects, watcher)
-        } else {
-            self.snapshot.recheck(&suspects, watcher)
-        };
-        for event in events {
-            // A gap is found, and so reported, again only by another walk.
-            watcher.stale |= matches!(event, Event::Gap(_));
-            watcher.journal.record(event);
+        for event in self.compare() {
+            if !matches!(&event, Event::Changed(path, _) if self.logs.was_appended_to(path, &mut self.watcher)) {
+                self.journal.record(event);
+            }
         }
+    }
+
+    /// Brings the snapshot up to date. With every layer, that takes a look only at the files that were written.
+    fn compare(&mut self) -> Vec<Event> {
+        let watcher = &mut self.watcher;
+        watcher.drain();
+        let changed = std::mem::take(&mut watcher.changed);
+        let needs_walk = std::mem::take(&mut watcher.needs_walk) || !watcher.has_events();
+        let paths = if watcher.has_events() { Some(changed) } else { self.journal.written() };
+        let suspects = match paths.zip(self.journal.mapped()).filter(|_| self.layers.seccomp) {
+            Some((paths, inodes)) => Suspects::Listed { paths, inodes },
+            None => Suspects::ChangedAfter(self.started),
+        };
+        let rechecked = if needs_walk { None } else { self.snapshot.recheck(&suspects, watcher) };
+        let events = rechecked.unwrap_or_else(|| self.snapshot.walk(&self.base, &suspects, watcher));
+        // A gap is found, and so reported, again only by another walk.
+        watcher.needs_walk |= events.iter().any(|event| matches!(event, Event::Gap(_)));
+        events
     }
 }
 
@@ -123,8 +173,10 @@ fn shortened(mut effects: Effects) -> Effects {
     }
     // Caches are what goes first.
     effects.files.sort_by_key(|file| matches!(file.zone, Zone::Home | Zone::Temp));
-    let Effects { files, connections, programs, blocked, .. } = &mut effects;
-    if cut(files) | cut(connections) | cut(programs) | cut(blocked) {
+    let Effects { files, connections, programs, blocked, read, looked_for, missing_programs, .. } = &mut effects;
+    cut(looked_for);
+    cut(missing_programs);
+    if cut(files) | cut(connections) | cut(programs) | cut(blocked) | cut(read) {
         effects.gaps.push(format!("only the first {MAX_OF_A_KIND} effects of each kind are listed"));
     }
     effects.files.sort_by(|one, other| one.path.cmp(&other.path));
@@ -139,52 +191,4 @@ fn net_change(before: Option<&FileState>, now: Option<&FileState>) -> Change {
         (Some(before), Some(now)) if before.content == now.content => Change::Metadata,
         _ => Change::Modified,
     }
-}
-
-impl Watcher {
-    fn holds_canaries(&self, path: &Path) -> bool {
-        path.strip_prefix(&self.base).is_ok_and(|inside| inside.starts_with(CANARY) || inside.starts_with(SIBLING))
-    }
-
-    /// Moves the kernel's queue to the journal, without the open of a file that the snapshot has just read.
-    fn drain(&mut self, own_read: Option<&Path>) {
-        let Some(events) = &mut self.events else { return };
-        let pending = events.take();
-        self.stale |= pending.any_change;
-        for event in pending.events {
-            if !matches!(&event, Event::Opened(path) if Some(path.as_path()) == own_read) {
-                self.journal.record(event);
-            }
-        }
-    }
-}
-
-impl Companion for Watcher {
-    fn entering(&mut self, folder: &Path) {
-        let with_opens = self.holds_canaries(folder);
-        if let Some(Err(error)) = self.events.as_mut().map(|events| events.watch(folder, with_opens))
-            && folder.exists()
-        {
-            self.stale = true;
-            self.journal.record(Event::Gap(format!("{} could not be watched: {error}", folder.display())));
-        }
-    }
-
-    fn reading<T>(&mut self, file: &Path, read: impl FnOnce() -> T) -> T {
-        if !self.holds_canaries(file) {
-            return read();
-        }
-        self.drain(None);
-        let result = read();
-        self.drain(Some(file));
-        result
-    }
-}
-
-/// What the kernel queued since it was last asked.
-#[derive(Default)]
-pub(super) struct Pending {
-    pub(super) events: Vec<Event>,
-    /// Also true for a change of mode or time, which only a snapshot can tell from one that changes nothing.
-    pub(super) any_change: bool,
 }

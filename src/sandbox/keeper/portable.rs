@@ -9,14 +9,36 @@ use std::sync::Arc;
 use rustix::process::Pid;
 
 use super::journal::Journal;
-use super::observer::Pending;
 use super::tree;
+use super::watcher::Pending;
 use crate::sandbox::Program;
 use crate::sandbox::layers::Layers;
 use crate::sandbox::protocol::Order;
 
-pub(super) fn spawn(mut command: Command, _: &Order, _: &Arc<Journal>) -> io::Result<(Pid, Layers)> {
+pub(super) fn spawn(
+    mut command: Command,
+    order: &Order,
+    _: Layers,
+    _: &Arc<Journal>,
+    _: &Arc<SharedMemory>,
+) -> io::Result<(Pid, Layers)> {
+    if order.seal.is_some() {
+        Layers::default().fit_for_seal().map_err(io::Error::other)?;
+    }
     Ok((Pid::from_child(&command.spawn()?), Layers::default()))
+}
+
+/// There is no switch for it here.
+pub(in crate::sandbox) fn hide_memory() -> io::Result<()> {
+    Ok(())
+}
+
+/// Nothing tells which of it is the server's.
+#[derive(Default)]
+pub(super) struct SharedMemory;
+
+impl SharedMemory {
+    pub(super) fn clear(&self) {}
 }
 
 pub(super) fn members() -> Vec<Pid> {

@@ -45,9 +45,10 @@ pub(super) struct Stamp {
     changed: Time,
 }
 
-/// The files to hash even if their stamp is the same: stores through a memory map need not alter it.
+/// The files to hash even if their stamp is the same: it misses a store through a memory map, and a write within the
+/// clock tick of the last look.
 pub(super) enum Suspects {
-    Listed(HashSet<PathBuf>),
+    Listed { paths: HashSet<PathBuf>, inodes: HashSet<u64> },
     ChangedAfter(Time),
 }
 
@@ -101,14 +102,21 @@ impl Snapshot {
         events
     }
 
-    /// Looks at the listed suspects alone, for when the kernel has reported no change.
-    pub(super) fn recheck(&mut self, suspects: &Suspects, companion: &mut impl Companion) -> Vec<Event> {
-        let Suspects::Listed(paths) = suspects else { return Vec::new() };
-        let recheck = |path: &PathBuf| {
-            self.files.get(path)?;
-            self.update(path, &path.symlink_metadata().ok()?, suspects, companion)
+    /// Looks at the listed suspects alone. `None` if that may not be enough: a name is gone, a folder has changed, or
+    /// a file has a second name.
+    pub(super) fn recheck(&mut self, suspects: &Suspects, companion: &mut impl Companion) -> Option<Vec<Event>> {
+        let Suspects::Listed { paths, inodes } = suspects else { return None };
+        let mapped = self.files.iter().take_while(|_| !inodes.is_empty());
+        let mapped = mapped.filter(|(_, (stamp, _))| inodes.contains(&stamp.inode)).map(|(path, _)| path);
+        let is_folder = |path: &Path| self.state(path).is_some_and(|state| state.content == Content::Folder);
+        let plain_file = |path: &PathBuf| {
+            let found = path.symlink_metadata().ok().filter(|found| !found.is_dir() && found.nlink() == 1)?;
+            (!is_folder(path)).then(|| (path.clone(), found))
         };
-        paths.iter().filter_map(recheck).collect()
+        let files: Vec<_> = paths.iter().chain(mapped).map(plain_file).collect::<Option<_>>()?;
+        let has_room = self.files.len() + files.len() <= MAX_FILES;
+        has_room
+            .then(|| files.iter().filter_map(|(path, found)| self.update(path, found, suspects, companion)).collect())
     }
 
     fn update(
@@ -125,7 +133,7 @@ impl Snapshot {
             changed: (metadata.ctime(), metadata.ctime_nsec()),
         };
         let is_suspect = match suspects {
-            Suspects::Listed(paths) => paths.contains(path),
+            Suspects::Listed { paths, inodes } => paths.contains(path) || inodes.contains(&stamp.inode),
             Suspects::ChangedAfter(start) => stamp.changed > *start,
         };
         if !is_suspect && self.files.get(path).is_some_and(|(known, _)| *known == stamp) {
@@ -161,9 +169,13 @@ fn list(folder: &Path, room: usize) -> io::Result<Vec<(PathBuf, Metadata)>> {
 }
 
 fn hash(path: &Path) -> io::Result<[u8; 32]> {
+    Ok(Sha256::digest(read_start(path, MAX_HASHED_BYTES)?).into())
+}
+
+pub(super) fn read_start(path: &Path, bytes: u64) -> io::Result<Vec<u8>> {
     // The server may have just put a link or a pipe in the file's place.
     let file = OpenOptions::new().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(path)?;
     let mut content = Vec::new();
-    file.take(MAX_HASHED_BYTES).read_to_end(&mut content)?;
-    Ok(Sha256::digest(content).into())
+    file.take(bytes).read_to_end(&mut content)?;
+    Ok(content)
 }

@@ -56,6 +56,25 @@ impl Environment {
         self.set(name, value);
     }
 
+    /// Gives each variable the value that `new_value` returns for it, or removes it.
+    pub(super) fn rewrite(&mut self, new_value: impl Fn(&str, &str) -> Option<String>) {
+        self.0.retain(|name, value| {
+            let old = value.to_string_lossy().into_owned();
+            let Some(new) = new_value(&name.to_string_lossy(), &old) else { return false };
+            if new != old {
+                *value = new.into();
+            }
+            true
+        });
+    }
+
+    /// A property that the user has set stays as it is.
+    pub(super) fn add_java_property(&mut self, name: &str, path: &Path) {
+        const OPTIONS: &str = "JAVA_TOOL_OPTIONS";
+        let given = self.get(OPTIONS).unwrap_or_default().to_string_lossy();
+        self.set(OPTIONS, format!("-D{name}=\"{}\" {given}", path.display()).trim_end());
+    }
+
     pub(super) fn into_pairs(self) -> Vec<(OsString, OsString)> {
         self.0.into_iter().collect()
     }
@@ -129,7 +148,7 @@ fn is_inherited(name: &str, toolchains: &[&Toolchain]) -> bool {
     configures_launcher || (is_among(KEPT) && !is_credential(name))
 }
 
-fn is_credential(name: &str) -> bool {
+pub(super) fn is_credential(name: &str) -> bool {
     CREDENTIAL_WORDS.iter().any(|word| name.contains(word))
 }
 

@@ -10,6 +10,7 @@ use rustix::fs::{Access, access};
 use super::Launch;
 use super::environment::Environment;
 use super::launchers::{NPM, Toolchain};
+use super::sealed;
 use crate::sandbox::Sandbox;
 
 /// Automatic maintenance would write in the background, long after the call that set it off.
@@ -39,6 +40,7 @@ pub(super) fn furnish(
     outer: &Environment,
     toolchains: &[&Toolchain],
     workspace: &Path,
+    is_sealed: bool,
     env: &mut Environment,
 ) -> io::Result<()> {
     let home = sandbox.home();
@@ -58,25 +60,39 @@ pub(super) fn furnish(
     if workspace.join(".python-version").is_file() {
         env.set("PYENV_DIR", workspace);
     }
-    let project_npmrc = workspace.join(".npmrc");
-    if project_npmrc.is_file() && toolchains.iter().any(|used| used.settings.contains(&NPM)) {
-        layer_npmrc(outer, &project_npmrc, &home)?;
-        env.replace("NPM_CONFIG_USERCONFIG", home.join(".npmrc"));
-    }
     link(&workspace.join(".tool-versions"), &home.join(".tool-versions"))?;
-
-    for name in toolchains.iter().flat_map(|used| used.files).chain(&[".tool-versions"]) {
-        if let Some(real) = expand(&format!("~/{name}"), outer) {
-            link(&real, &home.join(name))?;
+    let real = |name: &str| expand(&format!("~/{name}"), outer);
+    let uses_npm = toolchains.iter().any(|used| used.settings.contains(&NPM));
+    if uses_npm && (is_sealed || workspace.join(".npmrc").is_file()) {
+        env.replace("NPM_CONFIG_USERCONFIG", home.join(".npmrc"));
+        if !is_sealed {
+            create_once(&home.join(".npmrc"), &npm_settings(outer, workspace))?;
         }
+    }
+    if is_sealed {
+        let read = |name: &str| match name {
+            ".npmrc" => Some(npm_settings(outer, workspace)),
+            _ => fs::read_to_string(real(name)?).ok(),
+        };
+        sealed::copy_settings(&home, toolchains, read, env)?;
+    }
+    let settings = toolchains.iter().flat_map(|used| used.files).filter(|_| !is_sealed);
+    for name in settings.chain(toolchains.iter().flat_map(|used| used.linked_caches)).chain(&[".tool-versions"]) {
+        real(name).map_or(Ok(()), |real| link(&real, &home.join(name)))?;
     }
     create_once(&home.join(".gitconfig"), GIT_CONFIG)
 }
 
-/// Writes the user's npm settings followed by the project's, since the later line wins.
-fn layer_npmrc(outer: &Environment, project: &Path, home: &Path) -> io::Result<()> {
-    let user = outer.user_npmrc().and_then(|file| fs::read_to_string(file).ok()).unwrap_or_default();
-    create_once(&home.join(".npmrc"), &format!("{user}\n{}", fs::read_to_string(project)?))
+/// Java takes neither folder from the environment.
+pub(super) fn direct_java(sandbox: &Sandbox, env: &mut Environment) {
+    env.add_java_property("java.io.tmpdir", &sandbox.tmp());
+    env.add_java_property("user.home", &sandbox.home());
+}
+
+/// The user's settings followed by the project's, since the later line wins.
+fn npm_settings(outer: &Environment, workspace: &Path) -> String {
+    let files = [outer.user_npmrc(), Some(workspace.join(".npmrc"))];
+    files.map(|file| file.and_then(|file| fs::read_to_string(file).ok()).unwrap_or_default()).join("\n")
 }
 
 fn create_once(path: &Path, content: &str) -> io::Result<()> {

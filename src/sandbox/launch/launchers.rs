@@ -13,11 +13,16 @@ pub(super) struct Toolchain {
     pub(super) caches: &'static [(&'static str, &'static str)],
     /// Files under `~` that the fresh HOME links to.
     pub(super) files: &'static [&'static str],
+    /// Caches under `~` that no variable can name, and that the fresh HOME links to.
+    pub(super) linked_caches: &'static [&'static str],
+    /// The variables that keep it from the network.
+    pub(super) offline: &'static [(&'static str, &'static str)],
     /// Globs for what it writes in a project.
     pub(super) builds: &'static [&'static str],
 }
 
-const PLAIN: Toolchain = Toolchain { programs: &[], settings: &[], caches: &[], files: &[], builds: &[] };
+const PLAIN: Toolchain =
+    Toolchain { programs: &[], settings: &[], caches: &[], files: &[], linked_caches: &[], offline: &[], builds: &[] };
 const NODE_BUILDS: &[&str] = &["node_modules", "dist", "build", "out", "*.tsbuildinfo"];
 /// Lock files are first written under a temporary name.
 const PYTHON_BUILDS: &[&str] =
@@ -32,17 +37,27 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
         settings: &[NPM, "COREPACK_*"],
         caches: &[("NPM_CONFIG_CACHE", "~/.npm")],
         files: &[".npmrc"],
+        offline: &[("NPM_CONFIG_OFFLINE", "true"), ("NPM_CONFIG_UPDATE_NOTIFIER", "false")],
         builds: NODE_BUILDS,
+        ..PLAIN
     },
     Toolchain {
         programs: &["pnpm", "pnpx", "yarn", "corepack"],
         caches: &[("COREPACK_HOME", "$CACHE/node/corepack")],
+        offline: &[("COREPACK_ENABLE_NETWORK", "0")],
         ..PLAIN
     },
     Toolchain {
         programs: &["pnpm", "pnpx"],
         settings: &["PNPM_*"],
-        caches: &[("NPM_CONFIG_STORE_DIR", "$DATA/pnpm/store"), ("NPM_CONFIG_CACHE_DIR", "$OS_CACHE/pnpm")],
+        // From version 11 it reads only its own variables.
+        caches: &[
+            ("NPM_CONFIG_STORE_DIR", "$DATA/pnpm/store"),
+            ("NPM_CONFIG_CACHE_DIR", "$OS_CACHE/pnpm"),
+            ("PNPM_CONFIG_STORE_DIR", "$DATA/pnpm/store"),
+            ("PNPM_CONFIG_CACHE_DIR", "$OS_CACHE/pnpm"),
+        ],
+        offline: &[("PNPM_CONFIG_OFFLINE", "true")],
         files: &[".config/pnpm"],
         ..PLAIN
     },
@@ -51,7 +66,9 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
         settings: &["YARN_*"],
         caches: &[("YARN_GLOBAL_FOLDER", "~/.yarn/berry")],
         files: &[".yarnrc", ".yarnrc.yml"],
+        offline: &[("YARN_ENABLE_NETWORK", "0")],
         builds: &[".yarn"],
+        ..PLAIN
     },
     Toolchain {
         programs: &["bun", "bunx"],
@@ -76,14 +93,18 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
             ("UV_PYTHON_INSTALL_DIR", "$DATA/uv/python"),
         ],
         files: &[".config/uv", ".netrc"],
+        offline: &[("UV_OFFLINE", "1")],
         builds: PYTHON_BUILDS,
+        ..PLAIN
     },
     Toolchain {
         programs: &["pip", "pip3", "pipx", "poetry", "pdm", "pipenv", "hatch"],
         settings: &["PIP_*"],
         caches: &[("PIP_CACHE_DIR", "$OS_CACHE/pip")],
         files: PIP_FILES,
+        offline: &[("PIP_NO_INDEX", "1"), ("PIP_DISABLE_PIP_VERSION_CHECK", "1")],
         builds: PYTHON_BUILDS,
+        ..PLAIN
     },
     Toolchain { programs: &["pipx"], settings: &["PIPX_*"], caches: &[("PIPX_HOME", "$DATA/pipx")], ..PLAIN },
     Toolchain {
@@ -100,6 +121,7 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
         settings: &["CARGO_*", "RUSTFLAGS", "RUSTC*"],
         // `CARGO_TARGET_DIR` has no usual place, so it counts only if it is set.
         caches: &[("CARGO_HOME", "~/.cargo"), ("CARGO_TARGET_DIR", "")],
+        offline: &[("CARGO_NET_OFFLINE", "true")],
         // Cargo makes `target` under a longer, random name first.
         builds: &["target", "target??????", "Cargo.lock"],
         ..PLAIN
@@ -109,6 +131,7 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
         settings: &["GOPROXY", "GOPRIVATE", "GONO*", "GOSUMDB", "GOFLAGS", "GOTOOLCHAIN", "CGO_*"],
         caches: &[("GOCACHE", "$OS_CACHE/go-build"), ("GOPATH", "~/go"), ("GOMODCACHE", "")],
         files: &[".config/go/env", ".netrc"],
+        offline: &[("GOPROXY", "off")],
         ..PLAIN
     },
     Toolchain {
@@ -117,6 +140,7 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
         caches: &[("NUGET_PACKAGES", "~/.nuget/packages")],
         files: &[".nuget/NuGet"],
         builds: &["bin", "obj"],
+        ..PLAIN
     },
     Toolchain {
         programs: &["gradle", "gradlew"],
@@ -124,7 +148,15 @@ pub(super) const TOOLCHAINS: &[Toolchain] = &[
         builds: &["build", ".gradle"],
         ..PLAIN
     },
-    Toolchain { programs: &["mvn", "mvnw"], caches: &[("MAVEN_USER_HOME", "~/.m2")], builds: &["target"], ..PLAIN },
+    Toolchain {
+        programs: &["mvn", "mvnw"],
+        caches: &[("MAVEN_USER_HOME", "~/.m2")],
+        files: &[".m2/settings.xml"],
+        linked_caches: &[".m2/repository"],
+        offline: &[("MAVEN_ARGS", "--offline")],
+        builds: &["target"],
+        ..PLAIN
+    },
     Toolchain {
         programs: CONTAINER_ENGINES,
         settings: &[
@@ -183,6 +215,32 @@ pub(super) fn runs_project(command: &str, args: &[String], workspace: &Path) -> 
             args.iter().take_while(|arg| arg.starts_with('-')).any(|arg| arg.starts_with("-m"))
         }
         _ => false,
+    }
+}
+
+/// Has `npx` or `npm exec` run a package that is installed in the workspace, or above it, although the server starts
+/// elsewhere. It would otherwise fetch another copy, or fail for a package that no registry has.
+pub(super) fn prefer_installed_package(program: &Path, args: &mut Vec<String>, workspace: &Path) {
+    let start = match name_of(program) {
+        "npx" => 0,
+        "npm" if args.first().is_some_and(|command| ["exec", "x"].contains(&command.as_str())) => 1,
+        _ => return,
+    };
+    let package =
+        args[start..].iter().find_map(|arg| arg.strip_prefix("--package=").or((!arg.starts_with('-')).then_some(arg)));
+    // The `@` of a scope comes first, and that of a version later.
+    let Some(name) =
+        package.map(|package| package.rfind('@').filter(|at| *at > 0).map_or(package, |at| &package[..at]))
+    else {
+        return;
+    };
+    let has_it = |project: &&Path| {
+        let modules = project.join("node_modules");
+        Path::new(name).is_relative()
+            && (modules.join(name).join("package.json").is_file() || modules.join(".bin").join(name).is_file())
+    };
+    if let Some(project) = workspace.ancestors().find(has_it).filter(|_| named_projects(args).next().is_none()) {
+        args.insert(start, format!("--prefix={}", project.display()));
     }
 }
 

@@ -4,13 +4,15 @@ mod command;
 mod environment;
 mod home;
 mod launchers;
+mod sealed;
 #[cfg(test)]
 mod tests;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, bail, ensure};
+use serde::{Deserialize, Serialize};
 
 use self::environment::Environment;
 pub(super) use self::launchers::starts_container;
@@ -36,11 +38,12 @@ pub(crate) struct Launch {
     pub(crate) allow_connect: Vec<String>,
     /// Loopback ports of the harness's own listeners and databases, in every spelling of loopback.
     pub(crate) harness_ports: Vec<u16>,
+    /// With a seal, `allow_write` is ignored.
     pub(crate) seal: Option<Seal>,
 }
 
 /// Where a sealed instance's traffic goes, whatever address it asks for.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Seal {
     pub(crate) upstream_port: u16,
     /// For both UDP and TCP.
@@ -66,7 +69,6 @@ impl Launch {
     }
 
     fn order_from(&self, outer: &Environment, sandbox: &Sandbox) -> anyhow::Result<Order> {
-        ensure!(self.seal.is_none(), "this build cannot seal a server");
         let workspace = std::path::absolute(Path::new(".").join(&self.workspace))?;
         let in_project = launchers::runs_project(&self.command, &self.args, &workspace);
         let cwd = match &self.cwd {
@@ -79,14 +81,28 @@ impl Launch {
 
         let search_path = outer.search_path(self, sandbox);
         let program = command::find_program(&self.command, &search_path, &cwd, &workspace)?;
-        let args: Vec<_> = self.args.iter().map(|arg| command::resolve_argument(arg, &cwd, &workspace)).collect();
+        let mut args: Vec<_> = self.args.iter().map(|arg| command::resolve_argument(arg, &cwd, &workspace)).collect();
+        if !in_project {
+            launchers::prefer_installed_package(&program, &mut args, &workspace);
+        }
         let toolchains = toolchains_used(&program, &args);
         let container = starts_container(&program, &args);
+        let layers = Layers::wanted()?;
+        if self.seal.is_some() {
+            ensure!(self.confine, "the seal needs the sandbox, which is switched off");
+            if let Some(obstacle) = seal_obstacle(&self.command, &args) {
+                bail!(obstacle);
+            }
+            layers.left_on_for_seal()?;
+        }
 
         let mut allowed = self.declared(&workspace)?;
         let mut env = if self.confine { outer.scrubbed(self, &toolchains, &workspace) } else { outer.clone() };
         if self.confine && !container {
-            home::furnish(sandbox, outer, &toolchains, &workspace, &mut env)
+            if self.seal.is_some() {
+                sealed::strip_credentials(&mut env);
+            }
+            home::furnish(sandbox, outer, &toolchains, &workspace, self.seal.is_some(), &mut env)
                 .context("cannot prepare the fresh HOME")?;
             allowed.paths.extend(home::share_caches(self, outer, &toolchains, &mut env));
         }
@@ -95,6 +111,12 @@ impl Launch {
         }
         env.set("PWD", &cwd);
         self.env.iter().for_each(|(name, value)| env.set(name, value));
+        if self.confine && !container {
+            home::direct_java(sandbox, &mut env);
+        }
+        if let Some(seal) = &self.seal {
+            sealed::point_at_stand_ins(seal, sandbox, &toolchains, &mut env).context("cannot prepare the seal")?;
+        }
         env.set("PATH", std::env::join_paths(search_path).context("a folder on the PATH has a colon in its name")?);
 
         // A container engine needs its own storage and privileges, and its containers are out of reach anyway.
@@ -107,16 +129,18 @@ impl Launch {
             user: None,
             base: sandbox.base().to_owned(),
             keep: sandbox.is_kept(),
-            layers: if confine { Layers::wanted()? } else { Layers::wanted()?.cleanup_only() },
+            layers: if confine { layers } else { layers.cleanup_only() },
             confine,
             farewell: container.then_some(libc::SIGTERM),
             allowed,
+            seal: self.seal.clone(),
+            is_observed: true,
         })
     }
 
     /// What the config allows.
     fn declared(&self, workspace: &Path) -> anyhow::Result<Allowed> {
-        let paths = self.allow_write.iter().map(|path| {
+        let paths = self.allow_write.iter().filter(|_| self.seal.is_none()).map(|path| {
             let path = workspace.join(path);
             make_writable(&path).with_context(|| format!("cannot create {} for `sandbox.allow_write`", path.display()))
         });

@@ -2,29 +2,42 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
+use rustix::io::{Errno, Result};
+
 use super::calls::{Arg, Target};
+use super::procfs;
 
-const MAX_PATH_BYTES: usize = 4096;
 const MAX_LINKS: usize = 40;
-/// A longer command line is cut.
-const MAX_ARGUMENTS_BYTES: usize = 32 * 1024;
+// The kernel's own limits, the last as it usually is.
+const MAX_PATH_BYTES: usize = 4096;
+const MAX_ARGUMENT_BYTES: usize = 128 * 1024;
+const MAX_COMMAND_LINE_BYTES: usize = 2 * 1024 * 1024;
 
-/// Methods give `None` for an argument that the kernel will reject too.
+/// For an argument that makes no sense, methods give the error that the kernel would give.
 pub(super) struct Caller {
+    thread: i32,
     proc: PathBuf,
     memory: File,
     args: [u64; 6],
 }
 
 impl Caller {
-    pub(super) fn new(thread: u32, args: [u64; 6]) -> io::Result<Self> {
+    pub(super) fn new(thread: i32, args: [u64; 6]) -> io::Result<Self> {
         let proc = PathBuf::from(format!("/proc/{thread}"));
-        Ok(Self { memory: File::open(proc.join("mem"))?, proc, args })
+        Ok(Self { thread, memory: File::open(proc.join("mem"))?, proc, args })
+    }
+
+    pub(super) fn thread(&self) -> i32 {
+        self.thread
+    }
+
+    pub(super) fn process(&self) -> Option<i32> {
+        procfs::field(&self.proc.join("status"), "Tgid")?.parse().ok()
     }
 
     pub(super) fn arg(&self, index: Arg) -> u64 {
@@ -36,67 +49,108 @@ impl Caller {
         self.args[index] as i32
     }
 
-    pub(super) fn bytes(&self, address: u64, length: usize) -> Option<Vec<u8>> {
+    pub(super) fn bytes(&self, address: u64, length: usize) -> Result<Vec<u8>> {
         let mut bytes = vec![0; length];
-        self.memory.read_exact_at(&mut bytes, address).ok().map(|()| bytes)
+        self.memory.read_exact_at(&mut bytes, address).map(|()| bytes).map_err(|_| Errno::FAULT)
     }
 
-    pub(super) fn word(&self, address: u64) -> Option<u64> {
-        Some(u64::from_ne_bytes(self.bytes(address, size_of::<u64>())?.try_into().ok()?))
+    fn array<const N: usize>(&self, address: u64) -> Result<[u8; N]> {
+        self.bytes(address, N)?.try_into().map_err(|_| Errno::FAULT)
     }
 
-    fn string(&self, address: u64, limit: usize) -> Option<OsString> {
-        let (mut string, mut chunk) = (Vec::new(), [0; 256]);
+    pub(super) fn word(&self, address: u64) -> Result<u64> {
+        self.array(address).map(u64::from_ne_bytes)
+    }
+
+    pub(super) fn int_at(&self, address: u64) -> Result<i32> {
+        self.array(address).map(i32::from_ne_bytes)
+    }
+
+    pub(super) fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
+        let memory = File::options().write(true).open(self.proc.join("mem"));
+        memory.and_then(|memory| memory.write_all_at(bytes, address)).map_err(|_| Errno::FAULT)
+    }
+
+    fn string(&self, address: u64, limit: usize) -> Result<OsString> {
+        let mut string = Vec::new();
         while string.len() < limit {
-            let length =
-                self.memory.read_at(&mut chunk, address + string.len() as u64).ok().filter(|read| *read > 0)?;
-            let end = chunk[..length].iter().position(|byte| *byte == 0);
-            string.extend(&chunk[..end.unwrap_or(length)]);
-            if end.is_some() {
+            let start = string.len();
+            string.resize(start + start.max(256), 0);
+            let read = self.memory.read_at(&mut string[start..], address + start as u64);
+            string.truncate(start + read.ok().filter(|read| *read > 0).ok_or(Errno::FAULT)?);
+            if let Some(end) = string[start..].iter().position(|byte| *byte == 0) {
+                string.truncate(start + end);
+                return Ok(OsString::from_vec(string));
+            }
+        }
+        Err(Errno::NAMETOOLONG)
+    }
+
+    /// The strings of a null-terminated list, as far as a command line can go.
+    pub(super) fn arguments(&self, list: u64) -> Result<Vec<String>> {
+        let (mut arguments, mut bytes) = (Vec::new(), 0);
+        while list != 0 && bytes < MAX_COMMAND_LINE_BYTES {
+            let address = self.word(list + (arguments.len() * size_of::<u64>()) as u64)?;
+            if address == 0 {
                 break;
             }
+            let argument = self.string(address, MAX_ARGUMENT_BYTES)?;
+            bytes += argument.len() + size_of::<u64>();
+            arguments.push(argument.to_string_lossy().into_owned());
         }
-        Some(OsString::from_vec(string))
+        Ok(arguments)
     }
 
-    /// The strings of a null-terminated list.
-    pub(super) fn strings(&self, list: u64) -> Vec<String> {
-        let mut room = MAX_ARGUMENTS_BYTES;
-        let addresses = (list..).step_by(size_of::<u64>()).map_while(|slot| self.word(slot).filter(|to| *to != 0));
-        let read = |address| {
-            let string = self.string(address, room).filter(|_| room > 0)?;
-            room = room.saturating_sub(string.len() + size_of::<String>());
-            Some(string.to_string_lossy().into_owned())
-        };
-        addresses.map_while(read).collect()
+    /// The link in `/proc` to what the descriptor in this argument leads to.
+    pub(super) fn descriptor(&self, index: Arg) -> PathBuf {
+        self.proc.join(format!("fd/{}", self.int(index)))
     }
 
-    /// The protocol of a socket, such as `TCP` or `UDPv6`.
-    pub(super) fn protocol(&self, descriptor: Arg) -> Option<Vec<u8>> {
-        let mut name = [0; 32];
-        let socket = self.proc.join(format!("fd/{}", self.int(descriptor)));
-        rustix::fs::getxattr(socket, "system.sockprotoname", &mut name[..]).ok().map(|length| name[..length].to_vec())
+    pub(super) fn descriptor_field(&self, index: Arg, name: &str) -> Option<String> {
+        procfs::field(&self.proc.join(format!("fdinfo/{}", self.int(index))), name)
     }
 
-    /// The absolute path that `target` names. `None` also if its folder does not exist.
-    pub(super) fn path(&self, target: Target, follow: bool) -> Option<PathBuf> {
+    pub(super) fn inode(&self, index: Arg) -> Result<u64> {
+        rustix::fs::stat(self.descriptor(index)).map(|found| found.st_ino).map_err(|_| Errno::BADF)
+    }
+
+    /// Where a relative name would start, as a link in `/proc`, and the name. It is empty for a descriptor itself.
+    fn parts(&self, target: Target) -> Result<(PathBuf, OsString)> {
         let address = target.path.map(|index| self.arg(index)).filter(|address| *address != 0);
-        let name = address.map_or(Some(OsString::new()), |address| self.string(address, MAX_PATH_BYTES))?;
-        match target.start.map(|index| self.int(index)).filter(|descriptor| *descriptor != libc::AT_FDCWD) {
-            Some(descriptor) => {
-                let start = self.proc.join(format!("fd/{descriptor}"));
-                self.resolve(&start.join(&name), follow || name.is_empty())
-            }
-            None => self.in_cwd(&name, follow),
+        let name = address.map_or(Ok(OsString::new()), |address| self.string(address, MAX_PATH_BYTES))?;
+        match target.start.filter(|index| self.int(*index) != libc::AT_FDCWD) {
+            Some(index) => Ok((self.descriptor(index), name)),
+            None if name.is_empty() => Err(Errno::NOENT),
+            None => Ok((self.proc.join("cwd"), name)),
         }
     }
 
-    pub(super) fn in_cwd(&self, name: &OsStr, follow: bool) -> Option<PathBuf> {
-        if name.is_empty() { None } else { self.resolve(&self.proc.join("cwd").join(name), follow) }
+    /// The name that the caller gave, made absolute and otherwise left as it is.
+    pub(super) fn path_as_given(&self, target: Target) -> Result<PathBuf> {
+        match self.parts(target)? {
+            (_, name) if name.is_empty() => Err(Errno::NOENT),
+            (_, name) if Path::new(&name).is_absolute() => Ok(name.into()),
+            (start, name) => Ok(fs::read_link(start).map_err(|_| Errno::BADF)?.join(name)),
+        }
+    }
+
+    /// The absolute path that `target` names. Its folder has to exist.
+    pub(super) fn path(&self, target: Target, follow: bool) -> Result<PathBuf> {
+        self.path_through(target, follow, &[])
+    }
+
+    /// The same, as if `folders` existed.
+    pub(super) fn path_through(&self, target: Target, follow: bool, folders: &[PathBuf]) -> Result<PathBuf> {
+        let (start, name) = self.parts(target)?;
+        self.resolve(&start.join(&name), follow || name.is_empty() || ends_as_folder(&name), folders)
+    }
+
+    pub(super) fn in_cwd(&self, name: &OsStr, follow: bool) -> Result<PathBuf> {
+        self.resolve(&self.proc.join("cwd").join(name), follow, &[])
     }
 
     /// Like `realpath`, but the last name need not exist and `/proc/self` is the caller.
-    fn resolve(&self, path: &Path, follow: bool) -> Option<PathBuf> {
+    fn resolve(&self, path: &Path, follow: bool, folders: &[PathBuf]) -> Result<PathBuf> {
         let names = |path: &Path| path.iter().rev().map(OsStr::to_owned).collect::<Vec<_>>();
         let (mut resolved, mut pending, mut links) = (PathBuf::new(), names(path), 0);
         while let Some(name) = pending.pop() {
@@ -108,24 +162,30 @@ impl Caller {
             if resolved == Path::new("/proc/self") || resolved == Path::new("/proc/thread-self") {
                 resolved.clone_from(&self.proc);
             }
-            match fs::read_link(&resolved) {
+            match fs::read_link(&resolved).map_err(|error| Errno::from_io_error(&error).unwrap_or(Errno::IO)) {
                 Ok(_) if pending.is_empty() && !follow => {}
                 // A pipe, a socket or a deleted file has no other name.
                 Ok(target) if resolved.starts_with("/proc") && !(target.is_absolute() && target.exists()) => {
-                    return Some(resolved);
+                    return if pending.is_empty() { Ok(resolved) } else { Err(Errno::NOENT) };
                 }
-                Ok(target) if links < MAX_LINKS => {
+                Ok(_) if links == MAX_LINKS => return Err(Errno::LOOP),
+                Ok(target) => {
                     links += 1;
                     resolved.pop();
                     pending.extend(names(&target));
                 }
-                Err(error) if matches!(error.kind(), ErrorKind::InvalidInput | ErrorKind::PermissionDenied) => {}
-                Err(error) if error.kind() == ErrorKind::NotFound && pending.is_empty() => {}
-                _ => return None,
+                Err(Errno::INVAL | Errno::ACCESS) => {}
+                Err(Errno::NOENT) if pending.is_empty() || folders.contains(&resolved) => {}
+                Err(errno) => return Err(errno),
             }
         }
-        Some(resolved.components().collect())
+        Ok(resolved.components().collect())
     }
+}
+
+/// The kernel follows a link that has a slash after it, whatever the call's flags say.
+fn ends_as_folder(name: &OsStr) -> bool {
+    [&b"/"[..], b"/."].iter().any(|ending| name.as_encoded_bytes().ends_with(ending))
 }
 
 #[cfg(test)]
@@ -142,7 +202,7 @@ mod tests {
         for (link, target) in [("deep", "a/b"), ("dangling", "./a/new"), ("loop", "loop")] {
             symlink(target, top.join(link)).unwrap();
         }
-        let caller = Caller::new(std::process::id(), [0; 6]).unwrap();
+        let caller = Caller::new(std::process::id().cast_signed(), [0; 6]).unwrap();
         let cases = [
             ("deep/../x", true, Some("a/x")),
             ("deep/./x/", false, Some("a/b/x")),
@@ -153,7 +213,7 @@ mod tests {
         ];
         for (name, follow, expected) in cases {
             assert_eq!(
-                caller.in_cwd(top.join(name).as_os_str(), follow),
+                caller.in_cwd(top.join(name).as_os_str(), follow).ok(),
                 expected.map(|path| top.join(path)),
                 "{name}"
             );

@@ -1,6 +1,7 @@
 //! What `/proc` says about the server's tree: its processes, their sockets and their open files.
 
 use std::collections::{HashMap, HashSet};
+use std::ffi::OsStr;
 use std::fs;
 use std::net::{IpAddr, SocketAddr};
 use std::os::unix::fs::MetadataExt;
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use rustix::process::Pid;
 
+use super::address::Transport;
 use crate::sandbox::Program;
 use crate::sandbox::effects::printable;
 use crate::sandbox::keeper::tree;
@@ -15,13 +17,31 @@ use crate::sandbox::keeper::tree;
 const TCP_LISTENING: &str = "0A";
 const UDP_UNCONNECTED: &str = "07";
 
+pub(super) struct Family {
+    pub(super) parent: i32,
+    pub(super) group: i32,
+}
+
+/// Of any process or thread.
+pub(super) fn family(id: i32) -> Option<Family> {
+    let stat = fs::read(format!("/proc/{id}/stat")).ok()?;
+    // The name before the last bracket is the process's own choice. After it come the state, the parent and the group.
+    let mut fields = str::from_utf8(stat.rsplit(|byte| *byte == b')').next()?).ok()?.split_whitespace();
+    Some(Family { parent: fields.nth(1)?.parse().ok()?, group: fields.next()?.parse().ok()? })
+}
+
+/// A value in a file of `name: value` lines.
+pub(super) fn field(file: &Path, name: &str) -> Option<String> {
+    let text = fs::read(file).ok()?;
+    String::from_utf8_lossy(&text)
+        .lines()
+        .find_map(|line| Some(line.strip_prefix(name)?.strip_prefix(':')?.trim().to_owned()))
+}
+
 pub(in crate::sandbox::keeper) fn members() -> Vec<Pid> {
     let with_parent = |entry: fs::DirEntry| {
         let pid = entry.file_name().to_str()?.parse().ok()?;
-        let stat = fs::read(entry.path().join("stat")).ok()?;
-        // The name before the last bracket is the process's own choice. After it come the state and the parent.
-        let fields = str::from_utf8(stat.rsplit(|byte| *byte == b')').next()?).ok()?;
-        Some((pid, fields.split_whitespace().nth(1)?.parse().ok()?))
+        Some((pid, family(pid)?.parent))
     };
     tree::descendants(fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(with_parent))
 }
@@ -56,22 +76,50 @@ pub(in crate::sandbox::keeper) fn unlinked_bytes(base: &Path) -> u64 {
 }
 
 pub(in crate::sandbox::keeper) fn listening() -> Option<Vec<SocketAddr>> {
-    Path::new("/proc/net/tcp").exists().then(|| own_sockets(&[("tcp", TCP_LISTENING), ("tcp6", TCP_LISTENING)]))
+    Path::new("/proc/net/tcp").exists().then(|| bound(Transport::Tcp))
 }
 
-/// Every address at which the tree takes connections or datagrams.
-pub(super) fn bound() -> Vec<SocketAddr> {
-    own_sockets(&[("tcp", TCP_LISTENING), ("tcp6", TCP_LISTENING), ("udp", UDP_UNCONNECTED), ("udp6", UDP_UNCONNECTED)])
+/// Every address at which the tree takes connections, or datagrams.
+pub(super) fn bound(transport: Transport) -> Vec<SocketAddr> {
+    own_sockets(&match transport {
+        Transport::Tcp => [("tcp", TCP_LISTENING), ("tcp6", TCP_LISTENING)],
+        Transport::Udp => [("udp", UDP_UNCONNECTED), ("udp6", UDP_UNCONNECTED)],
+    })
+}
+
+/// Whether the tree has the controlling end of the pseudo-terminal with this number.
+pub(super) fn holds_terminal(number: &OsStr) -> bool {
+    let index = |open: &Path| field(&open.parent()?.with_file_name("fdinfo").join(open.file_name()?), "tty-index");
+    descriptors().any(|(open, file)| file.ends_with("ptmx") && index(&open).is_some_and(|index| number == &*index))
+}
+
+/// Whether the tree has a Unix socket of this abstract name, and nobody else listens under it.
+pub(super) fn holds_abstract_socket(name: &str) -> bool {
+    let own = socket_inodes();
+    let table = fs::read("/proc/net/unix").unwrap_or_default();
+    let table = String::from_utf8_lossy(&table);
+    let rows = table.lines().filter_map(|row| row.strip_suffix(name)?.strip_suffix(' '));
+    let holders = rows.filter_map(|row| match row.split_whitespace().collect::<Vec<_>>()[..] {
+        // A connection that waits to be accepted has no inode.
+        [_, _, _, _, _, _, inode] if inode != "0" => Some(own.contains(inode)),
+        _ => None,
+    });
+    holders.reduce(|all, next| all && next).unwrap_or(false)
+}
+
+fn socket_inodes() -> HashSet<String> {
+    let inode = |file: PathBuf| Some(file.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.to_owned());
+    descriptors().filter_map(|(_, file)| inode(file)).collect()
 }
 
 fn own_sockets(tables: &[(&str, &str)]) -> Vec<SocketAddr> {
-    let own: HashSet<_> = descriptors().map(|(_, target)| target).collect();
+    let own = socket_inodes();
     let mut addresses = Vec::new();
     for (table, state) in tables {
         for row in fs::read_to_string(format!("/proc/net/{table}")).unwrap_or_default().lines() {
             if let [_, address, _, its_state, _, _, _, _, _, inode, ..] = row.split_whitespace().collect::<Vec<_>>()[..]
                 && its_state == *state
-                && own.contains(Path::new(&format!("socket:[{inode}]")))
+                && own.contains(inode)
             {
                 addresses.extend(parse_address(address));
             }

@@ -1,157 +1,183 @@
 //! Rules on each system call that the filter picks, and writes down what it amounts to.
 
-use std::io::ErrorKind;
-use std::mem::offset_of;
+use std::io::{self, ErrorKind};
+use std::os::fd::OwnedFd;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::thread;
 
+use rustix::fs::{Access, access};
+use rustix::io::{Errno, Result};
+
+use super::address::{self, Address};
 use super::caller::Caller;
-use super::calls::{Call, Follow, Target};
-use super::network::{Address, Contact, NetworkPolicy};
-use super::seccomp::{Listener, Notification, WRITE_FLAGS};
-use super::writes::{Act, WritePolicy};
+use super::calls::{Arg, Call, FileCall, SocketCall, Target, WRITE_FLAGS};
+use super::files::Files;
+use super::network::NetworkPolicy;
+use super::seal::{NamedPaths, Traffic};
+use super::seccomp::{Listener, Notification};
+use super::writes::Act;
 use crate::sandbox::Program;
 use crate::sandbox::effects::printable;
-use crate::sandbox::keeper::journal::{Event, Journal};
-use crate::sandbox::protocol::Allowed;
-
-/// The kernel's own limit on one `sendmmsg`.
-const MAX_MESSAGES: u64 = 1024;
+use crate::sandbox::keeper::journal::{Event, Journal, Phase};
+use crate::sandbox::protocol::Order;
 
 #[derive(Default)]
 pub(super) struct Ruling {
-    /// Absent: the call goes ahead.
-    pub(super) errno: Option<i32>,
+    pub(super) answer: Answer,
     pub(super) events: Vec<Event>,
-    /// A file in the sandbox that the server can write from now on.
-    pub(super) written: Option<PathBuf>,
+}
+
+impl Ruling {
+    pub(super) fn refuse(&mut self, errno: Errno) {
+        self.answer = Answer::Fail(errno);
+    }
+}
+
+#[derive(Default)]
+pub(super) enum Answer {
+    /// The kernel carries the call out.
+    #[default]
+    Proceed,
+    Fail(Errno),
+    /// The supervisor has done what there was to do.
+    Return(i64),
+    /// The call opens this file.
+    File {
+        file: OwnedFd,
+        close_on_exec: bool,
+    },
+    /// Work that may wait for a long time, and so gets a thread.
+    Later(Box<dyn FnOnce() -> Result<i64> + Send>),
+}
+
+/// The rules that differ between the two kinds of instance.
+enum Rules {
+    Plain(NetworkPolicy),
+    Sealed(Box<Traffic>, NamedPaths),
 }
 
 pub(super) struct Supervisor {
-    writes: WritePolicy,
-    network: NetworkPolicy,
+    base: PathBuf,
+    files: Files,
+    rules: Rules,
     journal: Arc<Journal>,
 }
 
 impl Supervisor {
-    pub(super) fn new(writes: WritePolicy, allowed: &Allowed, journal: Arc<Journal>) -> Self {
-        Self { writes, network: NetworkPolicy::new(allowed), journal }
+    pub(super) fn new(order: &Order, files: Files, journal: Arc<Journal>) -> Self {
+        let rules = match &order.seal {
+            None => Rules::Plain(NetworkPolicy::new(&order.allowed)),
+            Some(seal) => Rules::Sealed(Box::new(Traffic::new(order, seal)), NamedPaths::new(order)),
+        };
+        Self { base: order.base.clone(), files, rules, journal }
     }
 
     pub(super) fn run(mut self, listener: &Listener) {
         while let Some(notification) = listener.next() {
             let ruling = self.rule(&notification);
             // Written down before the caller goes on, so before it can reply to the scanner.
-            if let Some(path) = &ruling.written {
-                self.journal.note_written(path);
-            }
-            if !ruling.events.is_empty() && listener.is_waiting(&notification) {
+            if !ruling.events.is_empty() && notification.is_waiting() {
                 ruling.events.into_iter().for_each(|event| self.journal.record(event));
             }
-            listener.answer(&notification, ruling.errno);
+            deliver(ruling.answer, notification);
         }
     }
 
     fn rule(&mut self, notification: &Notification) -> Ruling {
+        let (call, phase) = (notification.call, self.journal.phase());
         let mut ruling = Ruling::default();
-        match (Caller::new(notification.thread, notification.args), notification.call) {
-            (Ok(caller), Some(call)) => _ = self.judge(&caller, call, &mut ruling),
-            (Err(error), call) if error.kind() != ErrorKind::NotFound => {
-                ruling.events.push(Event::Gap(format!("a process of the server could not be inspected: {error}")));
-                // Landlock still holds its writes, but nothing else would hold its connections.
-                let reaches_out = matches!(call, Some(Call::Connect | Call::SendTo));
-                ruling.errno = (reaches_out && self.journal.is_sealed()).then_some(libc::EACCES);
-            }
-            _ => {}
+        let only_looks = match call {
+            Call::File(FileCall::Open(target)) => notification.args[target.next()] as i32 & WRITE_FLAGS == 0,
+            _ => matches!(call, Call::Visit(_) | Call::Inspect(_) | Call::Map | Call::Copy(_)),
+        };
+        // A runtime makes thousands of these as it starts.
+        if only_looks && phase == Phase::Starting && matches!(call, Call::File(_) | Call::Visit(_)) {
+            return ruling;
+        }
+        let judged = match Caller::new(notification.thread, notification.args) {
+            Ok(caller) => self.judge(&caller, notification, phase, &mut ruling),
+            Err(error) => Err(note_unreadable(&error, call, phase, &mut ruling)),
+        };
+        // Without a seal, the kernel is left to find fault with a call that makes no sense.
+        if let (Err(errno), Rules::Sealed(..), false) = (judged, &self.rules, only_looks) {
+            ruling.refuse(errno);
         }
         ruling
     }
 
-    /// Gives up with `None` where the kernel will refuse the call itself.
-    fn judge(&mut self, caller: &Caller, call: Call, ruling: &mut Ruling) -> Option<()> {
-        let name = |target| caller.path(target, false);
+    fn judge(&mut self, caller: &Caller, notification: &Notification, phase: Phase, ruling: &mut Ruling) -> Result<()> {
+        let call = notification.call;
+        if let Rules::Sealed(_, paths) = &self.rules {
+            for path in call.targets().filter_map(|target| caller.path_as_given(target).ok()) {
+                ruling.events.extend(paths.missing_program(&path, call));
+                ruling.events.extend((phase > Phase::Starting).then(|| paths.looked_for(&path, call)).flatten());
+            }
+        }
         match call {
-            Call::Open(target) => self.open(caller, target, caller.int(target.next()), ruling)?,
-            Call::OpenHow(target) => {
-                self.open(caller, target, caller.word(caller.arg(target.next()))? as i32, ruling)?
-            }
-            #[cfg(target_arch = "x86_64")]
-            Call::OpenNew(target) => {
-                self.open(caller, target, libc::O_CREAT | libc::O_WRONLY | libc::O_TRUNC, ruling)?
-            }
-            Call::Create(target) => self.writes.judge(name(target)?, Act::Create, ruling),
-            Call::MakeFolder(target) => self.writes.judge(name(target)?, Act::MakeFolder, ruling),
-            Call::Remove(target) => self.writes.judge(name(target)?, Act::Change, ruling),
-            Call::Alter(target, follow) => {
-                let follow = match follow {
-                    Follow::Always => true,
-                    Follow::Never => false,
-                    Follow::ByFlags(flags) => caller.int(flags) & libc::AT_SYMLINK_NOFOLLOW == 0,
-                };
-                self.writes.judge(caller.path(target, follow)?, Act::Change, ruling);
-            }
-            Call::Rename(from, to) => {
-                let (from, to) = (name(from).filter(|from| from.symlink_metadata().is_ok())?, name(to)?);
-                self.writes.judge(from, Act::Change, ruling);
-                self.writes.judge(to, Act::Replace, ruling);
-            }
-            Call::Link(from, to) => {
-                // A second name would make an outside file writable. Told this, programs copy it instead.
-                ruling.errno = (!self.writes.allows(&name(from).filter(|from| from.exists())?)).then_some(libc::EXDEV);
-                self.writes.judge(name(to)?, Act::Create, ruling);
-            }
-            Call::Execute(target) => {
-                // A search of the PATH tries every folder in turn.
-                let path = printable(&name(target).filter(|path| path.is_file())?);
-                ruling.events.push(Event::Started(Program { path, args: caller.strings(caller.arg(target.next())) }));
-            }
-            Call::Bind => match Address::parse(&socket_address(caller, caller.arg(1), caller.arg(2))?)? {
-                Address::Ip(_) => self.network.has_bound = true,
-                Address::File(file) => self.writes.judge(caller.in_cwd(file, false)?, Act::Create, ruling),
-            },
-            Call::Connect => {
-                let is_udp = caller.protocol(0).is_some_and(|protocol| protocol.starts_with(b"UDP"));
-                let contact = if is_udp { Contact::Aim } else { Contact::Reach };
-                self.contact(&socket_address(caller, caller.arg(1), caller.arg(2))?, contact, ruling);
-            }
-            Call::SendTo => {
-                self.contact(&socket_address(caller, caller.arg(4), caller.arg(5))?, Contact::Reach, ruling)
-            }
-            Call::SendMessage => self.send(caller, caller.arg(1), ruling)?,
-            Call::SendMessages => {
-                let headers = (caller.arg(1)..).step_by(size_of::<libc::mmsghdr>());
-                for header in headers.take(caller.arg(2).min(MAX_MESSAGES) as usize) {
-                    self.send(caller, header, ruling);
+            Call::File(call) => self.files.judge(caller, call, phase, ruling)?,
+            Call::Socket(call) => {
+                if call == SocketCall::Bind
+                    && let Address::File(name) = address::read(caller, caller.arg(1), caller.arg(2))?
+                {
+                    self.files.act(caller.in_cwd(&name, false)?, Act::Create, phase, ruling);
+                }
+                match &mut self.rules {
+                    Rules::Plain(network) => network.judge(caller, call, phase, ruling)?,
+                    Rules::Sealed(traffic, _) => traffic.judge(caller, notification, call, ruling)?,
                 }
             }
+            Call::Execute(target) => ruling.events.extend(started(caller, target).map(Event::Started)),
+            Call::Map => {
+                if self.note_read(caller, 4, ruling) && caller.int(3) & libc::MAP_SHARED != 0 {
+                    self.journal.note_mapped(caller.inode(4)?);
+                }
+            }
+            Call::Copy(source) => _ = self.note_read(caller, source, ruling),
+            Call::Process(call) => call.judge(caller)?,
+            Call::Inspect(_) | Call::Visit(_) => {}
         }
-        Some(())
+        Ok(())
     }
 
-    fn open(&self, caller: &Caller, target: Target, flags: i32, ruling: &mut Ruling) -> Option<()> {
-        let exclusive = libc::O_CREAT | libc::O_EXCL;
-        let follow = flags & libc::O_NOFOLLOW == 0 && flags & exclusive != exclusive;
-        if flags & WRITE_FLAGS != 0 && flags & libc::O_PATH == 0 {
-            self.writes.judge(caller.path(target, follow)?, Act::Open { flags }, ruling);
-        }
-        Some(())
-    }
-
-    fn send(&mut self, caller: &Caller, header: u64, ruling: &mut Ruling) -> Option<()> {
-        let address = caller.word(header).filter(|address| *address != 0)?;
-        let length = caller.word(header + offset_of!(libc::msghdr, msg_namelen) as u64)?;
-        self.contact(&socket_address(caller, address, length)?, Contact::Reach, ruling);
-        Some(())
-    }
-
-    fn contact(&mut self, address: &[u8], contact: Contact, ruling: &mut Ruling) {
-        if let Some(Address::Ip(address)) = Address::parse(address) {
-            self.network.judge(address, contact, self.journal.is_sealed(), ruling);
-        }
+    /// Whether the descriptor is a file in the sandbox.
+    fn note_read(&self, caller: &Caller, descriptor: Arg, ruling: &mut Ruling) -> bool {
+        let file = caller.descriptor(descriptor).read_link().ok();
+        let Some(file) = file.filter(|file| file.starts_with(&self.base) && file.is_file()) else { return false };
+        ruling.events.push(Event::Read(file));
+        true
     }
 }
 
-/// Only the lower half of `length` is defined.
-fn socket_address(caller: &Caller, address: u64, length: u64) -> Option<Vec<u8>> {
-    caller.bytes(address, (length as u32 as usize).min(size_of::<libc::sockaddr_storage>()))
+/// `None` if nothing will start: a search of the `PATH` tries every folder in turn.
+fn started(caller: &Caller, target: Target) -> Option<Program> {
+    let path =
+        caller.path(target, false).ok().filter(|path| path.is_file() && access(path, Access::EXEC_OK).is_ok())?;
+    Some(Program { path: printable(&path), args: caller.arguments(caller.arg(target.next())).ok()? })
+}
+
+fn note_unreadable(error: &io::Error, call: Call, phase: Phase, ruling: &mut Ruling) -> Errno {
+    if error.kind() != ErrorKind::NotFound && Errno::from_io_error(error) != Some(Errno::SRCH) {
+        ruling.events.push(Event::Gap(format!("a process of the server could not be inspected: {error}")));
+        // Landlock still holds its writes, but nothing else would hold its connections.
+        if phase > Phase::Starting && matches!(call, Call::Socket(SocketCall::Connect | SocketCall::SendTo)) {
+            ruling.refuse(Errno::ACCESS);
+        }
+    }
+    Errno::ACCESS
+}
+
+fn deliver(answer: Answer, notification: Notification) {
+    match answer {
+        Answer::Proceed => notification.proceed(),
+        Answer::Fail(errno) => notification.finish(Err(errno)),
+        Answer::Return(value) => notification.finish(Ok(value)),
+        Answer::File { file, close_on_exec } => notification.finish(notification.give(&file, None, close_on_exec)),
+        Answer::Later(work) => {
+            let waiting = notification.clone();
+            if thread::Builder::new().spawn(move || waiting.finish(work())).is_err() {
+                notification.finish(Err(Errno::AGAIN));
+            }
+        }
+    }
 }

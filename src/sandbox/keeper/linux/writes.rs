@@ -4,17 +4,21 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobSet};
+use rustix::io::Errno;
 
+use super::procfs;
 use super::supervisor::Ruling;
 use crate::sandbox::Blocked;
 use crate::sandbox::effects::printable;
-use crate::sandbox::keeper::journal::Event;
+use crate::sandbox::folders::SHARED_MEMORY;
+use crate::sandbox::keeper::journal::{Event, Phase};
 use crate::sandbox::keeper::noise::is_noise;
 use crate::sandbox::protocol::Order;
 
-/// Terminal tools need pseudo-terminals.
 const DEVICES: [&str; 7] =
-    ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/ptmx", "/dev/pts"];
+    ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/ptmx", "/dev/pts/ptmx"];
+/// Terminal tools need pseudo-terminals.
+const TERMINALS: &str = "/dev/pts";
 
 /// What a system call would do to a path.
 #[derive(Clone, Copy)]
@@ -26,13 +30,25 @@ pub(super) enum Act {
     MakeFolder,
     /// Is the destination of a rename.
     Replace,
-    /// Removes or alters what is there.
+    Remove,
+    /// Alters or renames what is there.
     Change,
+}
+
+impl Act {
+    pub(super) fn creates(self) -> bool {
+        match self {
+            Self::Open { flags } => flags & libc::O_CREAT != 0,
+            Self::Create | Self::MakeFolder | Self::Replace => true,
+            Self::Remove | Self::Change => false,
+        }
+    }
 }
 
 #[derive(Clone)]
 pub(super) struct WritePolicy {
     base: PathBuf,
+    is_sealed: bool,
     paths: Vec<PathBuf>,
     projects: Vec<PathBuf>,
     build_names: GlobSet,
@@ -43,7 +59,8 @@ impl WritePolicy {
         let globs: Result<Vec<_>, _> = order.allowed.build_names.iter().map(|name| Glob::new(name)).collect();
         Ok(Self {
             base: order.base.clone(),
-            paths: order.allowed.paths.iter().cloned().chain(DEVICES.map(PathBuf::from)).collect(),
+            is_sealed: order.seal.is_some(),
+            paths: order.allowed.paths.clone(),
             projects: order.allowed.projects.clone(),
             build_names: globs.and_then(GlobSet::new).map_err(io::Error::other)?,
         })
@@ -52,49 +69,69 @@ impl WritePolicy {
     /// What Landlock must allow. It knows only what exists, so for what is yet to be made it allows the folder above,
     /// and the supervisor narrows that. Without a supervisor, only the build folders that exist are writable.
     pub(super) fn grants(&self, supervised: bool) -> Vec<PathBuf> {
-        let existing = |path: &PathBuf| {
-            let is_pending = !path.exists() && !path.starts_with("/dev");
-            path.parent().filter(|_| is_pending).unwrap_or(path).to_owned()
-        };
+        let existing = |path: &PathBuf| path.parent().filter(|_| !path.exists()).unwrap_or(path).to_owned();
         let mut grants: Vec<_> = self.paths.iter().map(existing).chain([self.base.clone()]).collect();
+        grants.extend(DEVICES.iter().chain([&TERMINALS]).map(PathBuf::from));
         if supervised {
+            grants.push(SHARED_MEMORY.into());
             grants.extend_from_slice(&self.projects);
         } else {
             let entries = self.projects.iter().filter_map(|project| project.read_dir().ok()).flatten().flatten();
-            grants.extend(entries.map(|entry| entry.path()).filter(|path| self.allows(path)));
+            grants.extend(entries.map(|entry| entry.path()).filter(|path| self.allows(path, Phase::Starting)));
         }
         grants
     }
 
-    pub(super) fn allows(&self, path: &Path) -> bool {
+    pub(super) fn allows(&self, path: &Path, phase: Phase) -> bool {
+        // Through `/proc` a process reaches its own pipes. Without a seal, Landlock decides about the rest of it.
+        let is_descriptor = path.parent().is_some_and(|folder| folder.ends_with("fd"));
+        if path.starts_with(&self.base) || (path.starts_with("/proc") && (is_descriptor || !self.is_sealed)) {
+            return true;
+        }
         let is_built = |inside: &Path| inside.iter().any(|name| self.build_names.is_match(name));
-        // Through `/proc` a process reaches its own pipes. Landlock decides about the rest of it.
-        [self.base.as_path(), Path::new("/proc")].iter().any(|folder| path.starts_with(folder))
-            || self.paths.iter().any(|allowed| path.starts_with(allowed))
-            || self.projects.iter().any(|project| path.strip_prefix(project).is_ok_and(is_built))
+        let is_granted = self.paths.iter().any(|allowed| path.starts_with(allowed))
+            || self.projects.iter().any(|project| path.strip_prefix(project).is_ok_and(is_built));
+        is_granted && (phase == Phase::Starting || !self.is_sealed)
     }
 
-    pub(super) fn judge(&self, path: PathBuf, act: Act, ruling: &mut Ruling) {
-        if path.starts_with(&self.base) && matches!(act, Act::Open { .. } | Act::Replace) {
-            ruling.written = Some(path);
-            return;
+    /// A sealed server gets only the terminals that it made, since the user sits at one of the others.
+    pub(super) fn allows_device(&self, path: &Path, act: Act) -> bool {
+        if DEVICES.iter().any(|device| path == Path::new(device)) {
+            return matches!(act, Act::Open { .. });
         }
-        if self.allows(&path) {
-            return;
+        path.strip_prefix(TERMINALS).is_ok_and(|number| !self.is_sealed || procfs::holds_terminal(number.as_os_str()))
+    }
+}
+
+/// Answers an act on a path that is not the server's to change.
+pub(super) fn refuse(path: PathBuf, act: Act, is_sealed: bool, ruling: &mut Ruling) {
+    let Some(attempt) = attempt(&path, act) else {
+        // A seal does not count on the file staying as it is until the kernel looks.
+        if is_sealed {
+            ruling.refuse(usual_error(&path, act));
         }
-        let Some(attempt) = attempt(&path, act) else { return };
-        ruling.errno = Some(libc::EACCES);
-        if is_noise(&path) {
-            return;
-        }
-        // A semaphore is a file only by the C library's choice.
-        if attempt == Attempt::Change && !path.to_string_lossy().starts_with("/dev/shm/sem.") {
-            ruling.events.push(Event::Attempted(path.clone()));
-        }
-        let is_folder = matches!(act, Act::MakeFolder) || path.is_dir();
-        ruling
-            .events
-            .push(Event::Refused(if is_folder { Blocked::MakeFolder } else { Blocked::Write }(printable(&path))));
+        return;
+    };
+    ruling.refuse(Errno::ACCESS);
+    if is_noise(&path) {
+        return;
+    }
+    if attempt == Attempt::Change {
+        ruling.events.push(Event::Attempted(path.clone()));
+    }
+    let is_folder = matches!(act, Act::MakeFolder) || path.is_dir();
+    ruling.events.push(Event::Refused(if is_folder { Blocked::MakeFolder } else { Blocked::Write }(printable(&path))));
+}
+
+/// What the kernel says to a call that is no attempt.
+fn usual_error(path: &Path, act: Act) -> Errno {
+    match (path.symlink_metadata(), act) {
+        (Err(_), _) => Errno::NOENT,
+        (Ok(_), Act::Open { flags }) if flags & libc::O_EXCL != 0 => Errno::EXIST,
+        (Ok(found), Act::Open { .. }) if found.is_dir() => Errno::ISDIR,
+        (Ok(found), Act::Open { .. }) if found.is_symlink() => Errno::LOOP,
+        (Ok(_), Act::Open { .. }) => Errno::ACCESS,
+        (Ok(_), _) => Errno::EXIST,
     }
 }
 
@@ -111,7 +148,7 @@ fn attempt(path: &Path, act: Act) -> Option<Attempt> {
     let flags = match act {
         Act::Open { flags } => flags,
         Act::Create | Act::MakeFolder => return found.is_none().then_some(Attempt::Change),
-        Act::Change => return found.is_some().then_some(Attempt::Change),
+        Act::Remove | Act::Change => return found.is_some().then_some(Attempt::Change),
         Act::Replace => return Some(Attempt::Change),
     };
     let has = |wanted: i32| flags & wanted == wanted;
@@ -158,7 +195,7 @@ mod tests {
         let build_names = vec!["target".to_owned(), "*.egg-info".to_owned()];
         let allowed = Allowed { projects: vec!["/target/project".into()], build_names, ..Allowed::default() };
         let policy = WritePolicy::new(&Order { base: "/sandbox".into(), allowed, ..Order::default() }).unwrap();
-        let allows = |path: &str| policy.allows(Path::new(path));
+        let allows = |path: &str| policy.allows(Path::new(path), Phase::Called);
         assert!(allows("/target/project/target/debug/x") && allows("/target/project/src/a.egg-info/PKG-INFO"));
         assert!(!allows("/target/project/src/main.rs") && !allows("/target/x") && !allows("/sandbox-2/x"));
     }

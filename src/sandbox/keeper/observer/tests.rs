@@ -17,8 +17,11 @@ fn observe(events: Option<FileEvents>, act: fn(&Path)) -> (Vec<(String, Change)>
     }
     File::create(base.join("root/large")).unwrap().set_len(64 << 20).unwrap();
     let allowed = Allowed { paths: vec![base.join("root/cache"), sandbox.canary()], ..Allowed::default() };
-    let mut observer =
-        Observer::new(&Order { base: base.to_owned(), allowed, ..Order::default() }, Arc::default(), events);
+    let mut observer = Observer::new(
+        &Order { base: base.to_owned(), allowed, is_observed: true, ..Order::default() },
+        Arc::default(),
+        events,
+    );
     // Every file is a suspect, so the canaries are hashed each time.
     observer.started = (0, 0);
 
