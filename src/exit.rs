@@ -4,10 +4,11 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Exit {
     Passed,
-    /// Below the gate, a regression, or an inconclusive pack under the `ci` profile.
+    /// A letter, the coverage or a change since the baseline fails the gate.
     GateFailed,
     /// The command line or the configuration is wrong.
     Usage,
+    /// Nothing was graded, or a server was not tested as asked.
     NothingGraded,
     /// A server or the harness failed.
     Broken,

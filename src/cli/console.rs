@@ -1,14 +1,26 @@
 //! What the commands print themselves. Reports go to stdout; everything else goes to stderr.
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 
 use anstyle::AnsiColor;
+use anyhow::anyhow;
 
+use crate::exit::Failure;
 use crate::render::inert;
 
 /// Prints text that a renderer has already made inert. A closed pipe (`| head`) is not an error.
+pub(super) fn print(text: &str) -> Result<(), Failure> {
+    let mut stdout = anstream::stdout();
+    match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(anyhow!("cannot write to stdout: {error}").into()),
+        _ => Ok(()),
+    }
+}
+
 pub(super) fn output(text: &str) {
-    let _closed = anstream::stdout().write_all(text.as_bytes());
+    if let Err(failure) = print(text) {
+        error(&failure.to_string());
+    }
 }
 
 pub(super) fn error(message: &str) {

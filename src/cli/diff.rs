@@ -35,11 +35,11 @@ impl Args {
     pub(super) fn run(self) -> Result<Exit, Failure> {
         let before = read_record(&self.before)?;
         let changes = read_record(&self.after)?.changes_since(&before);
-        console::output(&match self.format {
+        console::print(&match self.format {
             Format::Text => render::changes_text(&changes, terminal_width()),
             Format::Json => render::json(&serde_json::json!({ "changes": changes })),
             Format::Markdown => render::changes_markdown(&changes),
-        });
+        })?;
         let gate = Gate { fail_on: self.fail_on, ..Gate::default() };
         Ok(if changes.iter().any(|change| gate.fails_on(change.kind)) { Exit::GateFailed } else { Exit::Passed })
     }

@@ -21,7 +21,7 @@ impl Args {
             let hint = suggestion(&id).map(|ids| format!(" Did you mean {ids}?")).unwrap_or_default();
             Failure::Usage(format!("there is no check `{}`.{hint} `sealmark list-checks` lists them all.", self.check))
         })?;
-        console::output(&render::check_text(info, terminal_width()));
+        console::print(&render::check_text(info, terminal_width()))?;
         Ok(Exit::Passed)
     }
 }

@@ -36,9 +36,9 @@ impl Args {
                     "falseNegatives": info.false_negatives,
                 })
             });
-            console::output(&render::json(&json!({ "checks": entries.collect::<Vec<_>>() })));
+            console::print(&render::json(&json!({ "checks": entries.collect::<Vec<_>>() })))?;
         } else {
-            console::output(&render::check_list_text(&checks, terminal_width()));
+            console::print(&render::check_list_text(&checks, terminal_width()))?;
         }
         Ok(Exit::Passed)
     }

@@ -46,8 +46,8 @@ impl Args {
             timeout: Duration::from_secs(self.timeout),
         };
         let published = github::publish(&record, &options).await?;
-        console::output(&published.commands);
+        let printed = console::print(&published.commands);
         published.notes.iter().for_each(|note| console::note(note));
-        Ok(Exit::Passed)
+        printed.map(|()| Exit::Passed)
     }
 }

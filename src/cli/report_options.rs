@@ -12,7 +12,9 @@ use crate::exit::{Exit, Failure};
 use crate::files::Destination;
 use crate::files::read_record;
 use crate::record::{FailOn, Gate, GateFlags, Letter, Profile, Record};
-use crate::render;
+use crate::{matrix, render};
+
+const NARROWED: &str = "its scan was narrowed to some tools or checks. Scan again without --tool and --check.";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Gate and reports")]
@@ -23,6 +25,9 @@ pub(super) struct ReportOptions {
     /// The lowest letter that passes [default: B]
     #[arg(long, value_name = "A-F|none", value_parser = parse_threshold)]
     fail_under: Option<Threshold>,
+    /// Fail if a smaller share of any server's tools was tested
+    #[arg(long, value_name = "PERCENT", value_parser = parse_percent)]
+    min_coverage: Option<f64>,
     /// Exit with 0 instead of 1 when the gate fails
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
     soft_fail: Option<bool>,
@@ -57,6 +62,11 @@ fn parse_threshold(text: &str) -> Result<Threshold, &'static str> {
     }
 }
 
+fn parse_percent(text: &str) -> Result<f64, &'static str> {
+    let percent = text.trim().trim_end_matches('%').parse().ok().filter(|percent| (0.0..=100.0).contains(percent));
+    percent.ok_or("give a percentage from 0 to 100, such as 80")
+}
+
 /// Output that is known to be possible: the folders are writable and the baseline is read.
 pub(super) struct Reporter {
     profile: Profile,
@@ -88,7 +98,7 @@ impl ReportOptions {
             if other != gate {
                 return Err(Failure::Usage(format!(
                     "{first} and {file} were made with different gates. \
-                     Choose one with --fail-under, --soft-fail=BOOL, --baseline and --fail-on."
+                     Choose one with --fail-under, --min-coverage, --soft-fail=BOOL, --baseline and --fail-on."
                 )));
             }
         }
@@ -100,6 +110,7 @@ impl ReportOptions {
     fn override_gate(&self, base: &Gate) -> Result<Gate, Failure> {
         let flags = GateFlags {
             fail_under: self.fail_under.map(|Threshold(letter)| letter),
+            min_coverage: self.min_coverage,
             soft_fail: self.soft_fail,
             fail_on: &self.fail_on,
             has_baseline: self.baseline.is_some(),
@@ -130,7 +141,11 @@ fn read_baseline(path: &Path) -> Result<Record, Failure> {
             "the baseline {path} does not exist. Make it with --write-baseline {path}."
         )));
     }
-    read_record(path)
+    let baseline = read_record(path)?;
+    if baseline.is_narrowed() {
+        return Err(Failure::Usage(format!("{} cannot be a baseline: {NARROWED}", path.display())));
+    }
+    Ok(baseline)
 }
 
 impl NewBaseline {
@@ -143,7 +158,10 @@ impl NewBaseline {
         Ok(Self { file: Destination::prepare(path)?, previous })
     }
 
-    fn write(self, record: &Record) -> anyhow::Result<()> {
+    fn write(self, record: &Record) -> Result<(), Failure> {
+        if record.is_narrowed() {
+            return Err(Failure::Usage(format!("this result cannot be written to {}: {NARROWED}", self.file)));
+        }
         self.file.write(&render::json(&record.to_baseline(self.previous)))?;
         console::note(&format!("Baseline written to {}", self.file));
         Ok(())
@@ -155,13 +173,14 @@ impl Reporter {
         self.profile
     }
 
-    /// Applies accepted findings, the baseline and the gate, then prints and writes the reports.
+    /// Compares the servers, applies accepted findings, the baseline and the gate, then prints and writes the reports.
     pub(super) fn finish(self, mut record: Record) -> Result<Exit, Failure> {
         record.review_acceptances(jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date());
         self.conclude(record)
     }
 
     fn conclude(self, mut record: Record) -> Result<Exit, Failure> {
+        matrix::judge(&mut record, self.baseline.as_ref());
         if let Some(baseline) = &self.baseline {
             record.changes = Some(record.changes_since(baseline));
         }

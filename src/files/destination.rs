@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
@@ -34,6 +34,8 @@ impl Destination {
             }
             let mut draft = self.draft()?;
             if let Ok(existing) = self.0.metadata() {
+                // Only root may give a file away, and only root would otherwise take it over.
+                let _not_permitted = fchown(draft.as_file(), Some(existing.uid()), Some(existing.gid()));
                 draft.as_file().set_permissions(existing.permissions())?;
             }
             draft.write_all(content.as_bytes())?;
@@ -51,9 +53,13 @@ impl Destination {
         Self(self.0.with_extension(format!("{number}{extension}")))
     }
 
-    /// Whether there was a file to remove.
-    pub(crate) fn remove(&self) -> bool {
-        !self.is_stream() && std::fs::remove_file(&self.0).is_ok()
+    /// The file that is there now, if any.
+    pub(crate) fn existing(&self) -> Option<&Path> {
+        (!self.is_stream() && self.0.exists()).then_some(&self.0)
+    }
+
+    pub(crate) fn remove(&self) -> anyhow::Result<()> {
+        std::fs::remove_file(&self.0).with_context(|| format!("cannot remove {self}"))
     }
 
     /// A device or a pipe, which a rename would replace.

@@ -1,13 +1,17 @@
 //! What to pin on which line, worst first. A check run and workflow commands carry the same annotations.
 
+mod tool;
+
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::clip;
-use crate::phrase::count;
-use crate::record::{Finding, Location, Reason, ReasonKind, Record, Run, RunStatus, Verdict};
+use crate::phrase::abridged;
+use crate::record::{Location, Reason, ReasonKind, Record, Run, RunStatus};
 use crate::render::{self, inert};
 
+/// How many tools a notice names for one reason.
+const NAMED: usize = 8;
 const TITLE_BYTES: usize = 255;
 /// The runner cuts a message at 4,096 UTF-16 units.
 const MESSAGE_BYTES: usize = 4000;
@@ -33,22 +37,13 @@ pub(super) struct Annotation {
 impl Annotation {
     pub(super) fn all(record: &Record) -> Vec<Self> {
         let mut all: Vec<Self> = record.runs.iter().filter_map(Self::of_failure).collect();
-
-        // Each check's first tool comes before any check's second, so that a limit cuts repeats first.
-        let mut seen: HashMap<(&str, &str), usize> = HashMap::new();
-        let ranks = record.findings().filter(|finding| finding.accepted.is_none()).map(|finding| {
-            let rank = seen.entry((&finding.run.name, &finding.check.id)).or_default();
-            *rank += 1;
-            (*rank, Self::of_finding(&finding))
-        });
-        let mut ranked: Vec<(usize, Self)> = ranks.collect();
-        ranked.sort_by_key(|(rank, _)| *rank);
-        all.extend(ranked.into_iter().map(|(_, annotation)| annotation));
-
-        all.extend(Self::of_gate(record));
+        let (advisory, others): (Vec<_>, Vec<_>) =
+            tool::annotations(record).into_iter().partition(|annotation| annotation.level == Level::Notice);
+        all.extend(others.into_iter().chain(Self::of_gate(record)));
         let mut runs: Vec<&Run> = record.runs.iter().collect();
         runs.sort_by_key(|run| Reverse(run.not_covered.iter().map(|tool| tool.risk).max()));
-        all.extend(runs.into_iter().filter_map(Self::of_gaps));
+        let mut advice = render::explore_advice(record);
+        all.extend(runs.into_iter().filter_map(|run| Self::of_gaps(run, &mut advice)).chain(advisory));
         all.sort_by_key(|annotation| annotation.level);
         all
     }
@@ -66,27 +61,14 @@ impl Annotation {
         })
     }
 
-    fn of_finding(finding: &Finding<'_>) -> Self {
-        let Finding { run, pack, check, .. } = finding;
-        let subject = finding.tool.map_or(String::new(), |tool| format!(" on {tool}"));
-        let standing = match render::cap_note(pack).filter(|_| finding.caps()) {
-            Some(cap) => format!("{} is {cap} by {}", pack.id, check.id),
-            None if finding.verdict == Verdict::Fail => format!("{} fails", check.id),
-            None => format!("{} partly fails", check.id),
-        };
-        let level = if finding.caps() { Level::Error } else { Level::Warning };
-        let lines = render::finding_message(finding).lines().map(str::to_owned).collect();
-        Self::new(level, finding.location, &format!("{}: {standing}{subject}", run.name), lines)
-    }
-
-    /// What can fail the gate with no finding to show for it.
+    /// What can fail the gate with no finding or change to show for it.
     fn of_gate(record: &Record) -> Vec<Self> {
         let is_provisional = |run: &&Run| run.packs.iter().flat_map(|pack| &pack.grade).any(|grade| grade.provisional);
         let provisional: HashSet<&String> = record.runs.iter().filter(is_provisional).map(|run| &run.name).collect();
         let is_unexplained = |reason: &&Reason| match reason.kind {
             ReasonKind::Interrupted | ReasonKind::Misconfigured | ReasonKind::ServerFailed => false,
             ReasonKind::Grade => reason.server.as_ref().is_some_and(|server| provisional.contains(server)),
-            ReasonKind::Inconclusive | ReasonKind::Regression | ReasonKind::Drift | ReasonKind::NothingGraded => true,
+            other => !other.is_change(),
         };
         let places: HashMap<&str, &Location> =
             record.runs.iter().filter_map(|run| Some((run.name.as_str(), run.location.as_ref()?))).collect();
@@ -99,15 +81,20 @@ impl Annotation {
         annotations.collect()
     }
 
-    fn of_gaps(run: &Run) -> Option<Self> {
-        let mut tools: Vec<_> = run.not_covered.iter().collect();
-        tools.sort_by_key(|tool| Reverse(tool.risk));
-        let title = match tools.len() {
-            0 => format!("{}: not covered", run.name),
-            number => format!("{}: {} not covered", run.name, count(number, "tool")),
+    /// Takes the advice, which is given once.
+    fn of_gaps(run: &Run, advice: &mut Option<String>) -> Option<Self> {
+        let mut gaps: Vec<_> = run.not_covered.iter().collect();
+        gaps.sort_by_key(|gap| Reverse(gap.risk));
+        let title = match render::gap_tally(gaps.iter().copied()) {
+            Some(tally) => format!("{}: {tally} not covered", run.name),
+            None => format!("{}: not covered", run.name),
         };
         let mut lines = vec![title.clone()];
-        lines.extend(tools.iter().map(|tool| format!("{} ({}): {}", tool.tool, tool.risk, tool.reason)));
+        lines.extend(advice.take_if(|_| !gaps.is_empty()));
+        lines.extend(render::uncovered(gaps).into_iter().map(|group| {
+            let names = group.gaps.iter().map(|gap| format!("{} ({})", render::gap_name(gap), gap.risk));
+            format!("{}: {}", abridged(names, NAMED), group.reason)
+        }));
         lines.extend(run.warnings.iter().chain(&run.sandbox.unwatched).cloned());
         (lines.len() > 1).then(|| Self::new(Level::Notice, run.location.as_ref(), &title, lines))
     }

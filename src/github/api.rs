@@ -1,17 +1,16 @@
-//! Requests to the REST API through octocrab, with time limits and retries that cannot duplicate anything.
-//! Replies are decoded into the caller's own small types: octocrab's models demand fields that GitHub may leave null.
+//! Requests to the REST API, with time limits and retries that cannot duplicate anything.
 
 use std::error::Error;
 use std::time::Duration;
 
-use http::{HeaderMap, HeaderValue, Method, StatusCode};
-use octocrab::Octocrab;
+use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::job::variable;
 use super::{Outcome, clip};
 
+const API_VERSION: &str = "2022-11-28";
 const ATTEMPTS: u32 = 3;
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 /// What GitHub asks for when a rate limit names no time.
@@ -20,7 +19,9 @@ const DEFAULT_WAIT: Duration = Duration::from_secs(60);
 const LONGEST_WAIT: Duration = Duration::from_secs(90);
 
 pub(super) struct Api {
-    client: Octocrab,
+    client: reqwest::Client,
+    /// On GitHub Enterprise Server it has a path. It does not end in a slash.
+    root: String,
     repository: String,
     timeout: Duration,
 }
@@ -47,18 +48,19 @@ pub(super) enum ApiError {
 impl Api {
     pub(super) fn new(repository: &str, timeout: Duration) -> Outcome<Self> {
         let token = variable("GITHUB_TOKEN").ok_or("GITHUB_TOKEN is not set")?;
-        // octocrab panics on a token that fits in no header.
-        HeaderValue::from_str(&token).map_err(|_| "GITHUB_TOKEN holds characters that no token has")?;
+        let credential = HeaderValue::from_str(&format!("Bearer {token}"));
+        let mut credential = credential.map_err(|_| "GITHUB_TOKEN holds characters that no token has")?;
+        credential.set_sensitive(true);
         let root = variable("GITHUB_API_URL").ok_or("GITHUB_API_URL is not set")?;
-        // It panics on a root with no scheme or host too.
-        let root = url::Url::parse(&root).ok().filter(url::Url::has_host);
-        let builder = root.and_then(|root| Octocrab::builder().base_uri(root.as_str()).ok());
-        let builder = builder.ok_or("GITHUB_API_URL is not a URL")?;
-        // reqwest, unlike octocrab's own client, obeys HTTPS_PROXY. Following a redirect would turn a POST into a GET.
-        let transport = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).build();
-        let transport = transport.map_err(|error| root_cause(&error))?;
-        let client = builder.personal_token(token).build_with_reqwest(transport).map_err(|error| root_cause(&error))?;
-        Ok(Self { client, repository: repository.to_owned(), timeout })
+        url::Url::parse(&root).ok().filter(url::Url::has_host).ok_or("GITHUB_API_URL is not a URL")?;
+        let client = reqwest::Client::builder()
+            .user_agent(concat!("sealmark/", env!("CARGO_PKG_VERSION")))
+            .default_headers(HeaderMap::from_iter([(header::AUTHORIZATION, credential)]))
+            // Following a redirect would turn a POST into a GET.
+            .redirect(reqwest::redirect::Policy::none())
+            .build()
+            .map_err(|error| root_cause(&error))?;
+        Ok(Self { client, root: root.trim_end_matches('/').to_owned(), repository: repository.to_owned(), timeout })
     }
 
     /// A route within this repository.
@@ -67,13 +69,25 @@ impl Api {
     }
 
     pub(super) async fn get<T: DeserializeOwned>(&self, route: &str) -> Result<T, ApiError> {
-        Ok(self.get_page(route).await?.0)
+        decode(&self.send(Method::GET, route, None, Repeat::Harmless).await?.1)
     }
 
-    /// Also says whether another page follows.
-    pub(super) async fn get_page<T: DeserializeOwned>(&self, route: &str) -> Result<(T, bool), ApiError> {
-        let (headers, text) = self.send(Method::GET, route, None, Repeat::Harmless).await?;
-        Ok((decode(&text)?, header(&headers, "link").is_some_and(|links| links.contains(r#"rel="next""#))))
+    /// Every entry of a listing, or `None` if it has more than `most_pages`. The route ends in `?` or `&`.
+    pub(super) async fn get_all<T: DeserializeOwned>(
+        &self,
+        route: &str,
+        most_pages: usize,
+    ) -> Result<Option<Vec<T>>, ApiError> {
+        let mut entries = Vec::new();
+        for page in 1..=most_pages {
+            let route = format!("{route}per_page=100&page={page}");
+            let (headers, text) = self.send(Method::GET, &route, None, Repeat::Harmless).await?;
+            entries.append(&mut decode(&text)?);
+            if !header(&headers, "link").is_some_and(|links| links.contains(r#"rel="next""#)) {
+                return Ok(Some(entries));
+            }
+        }
+        Ok(None)
     }
 
     pub(super) async fn post<T: DeserializeOwned>(&self, route: &str, body: &Value) -> Result<T, ApiError> {
@@ -116,12 +130,18 @@ impl Api {
         route: &str,
         body: Option<&Value>,
     ) -> Result<(HeaderMap, String), ApiError> {
-        let broken = |error: octocrab::Error| ApiError::Unavailable { cause: root_cause(&error), retry_after: None };
-        let head = http::Request::builder().method(method).uri(route).header("accept", "application/vnd.github+json");
-        let response =
-            self.client.execute(self.client.build_request(head, body).map_err(broken)?).await.map_err(broken)?;
+        let broken = |error: reqwest::Error| ApiError::Unavailable { cause: root_cause(&error), retry_after: None };
+        let mut request = self
+            .client
+            .request(method, format!("{}{route}", self.root))
+            .header(header::ACCEPT, "application/vnd.github+json")
+            .header("x-github-api-version", API_VERSION);
+        if let Some(body) = body {
+            request = request.header(header::CONTENT_TYPE, "application/json").body(body.to_string());
+        }
+        let response = request.send().await.map_err(broken)?;
         let (status, headers) = (response.status(), response.headers().clone());
-        let text = self.client.body_to_string(response).await.map_err(broken)?;
+        let text = response.text().await.map_err(broken)?;
         if status.is_success() { Ok((headers, text)) } else { Err(ApiError::from_reply(status, &headers, &text)) }
     }
 }
@@ -187,7 +207,7 @@ fn decode<T: DeserializeOwned>(text: &str) -> Result<T, ApiError> {
     })
 }
 
-/// octocrab's own messages carry a backtrace, and reqwest's the URL.
+/// reqwest's own message carries the URL.
 fn root_cause(error: &(dyn Error + 'static)) -> String {
     let root = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
     root.to_string().lines().next().unwrap_or_default().to_owned()

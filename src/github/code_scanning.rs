@@ -11,15 +11,15 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::api::{Api, ApiError};
-use super::target::Analysis;
-use super::{Outcome, Publication, clip};
+use super::target::Revision;
+use super::{Outcome, Publication, alerts, clip};
 use crate::phrase::count;
-use crate::render;
+use crate::render::sarif::{self, Analysis};
 
 const PERMISSION: &str = "security-events: write";
 const GZIP_BYTES: usize = 10_000_000;
 /// Enough for the largest config. A forged record could otherwise use up the repository's rate limit.
-const MOST_FILES: usize = 50;
+const MOST_SERVERS: usize = 1000;
 /// What a 403 says, in lower case, when the repository rather than the token is the cause.
 const FEATURE_OFF: [&str; 2] = ["security must be enabled", "code scanning is not enabled"];
 /// The pause before each round of polling.
@@ -37,22 +37,27 @@ struct Processing {
 }
 
 pub(super) async fn upload(publication: &Publication<'_>) -> Outcome {
-    let Publication { record, api, target, .. } = publication;
-    let logs = render::sarif_logs(record);
-    if logs.is_empty() {
-        return Err("no server was graded, so the alerts stay as they are".to_owned());
+    let Publication { record, api, target, scope, .. } = publication;
+    let mut analyses = Analysis::all(record);
+    analyses.retain(|analysis| !analysis.run.narrowed);
+    if analyses.is_empty() {
+        let why = if record.is_narrowed() { "the scan was narrowed" } else { "no server was graded" };
+        return Err(format!("{why}, so the alerts stay as they are"));
     }
-    if logs.len() > MOST_FILES {
-        return Err(format!("the record needs {} files, and the limit is {MOST_FILES} (1,000 servers)", logs.len()));
+    if analyses.len() > MOST_SERVERS {
+        return Err(format!("the record has {} servers, and the limit is 1,000 servers", analyses.len()));
     }
-    let analysis = target.analysis.as_ref().map_err(String::clone)?;
+    let revision = target.revision.as_ref().map_err(String::clone)?;
+    let earlier = alerts::Earlier::fetch(api, revision).await;
+    let analyses = analyses.into_iter().flat_map(|analysis| alerts::reconcile(analysis, earlier.as_ref(), &scope.id));
+    let logs = sarif::logs(record, &analyses.collect::<Vec<_>>());
     let (mut receipts, mut problems) = (Vec::new(), Vec::new());
     for log in &logs {
         let Some(packed) = pack(log) else {
             problems.push("a file is larger than GitHub's 10 MB after gzip".to_owned());
             continue;
         };
-        match send(api, analysis, packed).await {
+        match send(api, revision, packed).await {
             Ok(receipt) => receipts.push(receipt),
             Err(error) => {
                 problems.push(explain(&error));
@@ -73,8 +78,8 @@ pub(super) async fn upload(publication: &Publication<'_>) -> Outcome {
     match problems.into_iter().next() {
         Some(problem) if accepted == 0 => Err(problem),
         Some(problem) => Err(format!("{problem}. Only {accepted} of {files} went through")),
-        None if unconfirmed == 0 => Ok(format!("{files} processed for {}", analysis.git_ref)),
-        None => Ok(format!("{files} sent for {}; GitHub has not yet confirmed {unconfirmed}", analysis.git_ref)),
+        None if unconfirmed == 0 => Ok(format!("{files} processed for {}", revision.git_ref)),
+        None => Ok(format!("{files} sent for {}; GitHub has not yet confirmed {unconfirmed}", revision.git_ref)),
     }
 }
 
@@ -85,8 +90,8 @@ fn pack(log: &str) -> Option<String> {
     (gzip.len() <= GZIP_BYTES).then(|| BASE64_STANDARD.encode(gzip))
 }
 
-async fn send(api: &Api, analysis: &Analysis, packed: String) -> Result<Receipt, ApiError> {
-    let body = json!({ "commit_sha": analysis.commit, "ref": analysis.git_ref, "sarif": packed });
+async fn send(api: &Api, revision: &Revision, packed: String) -> Result<Receipt, ApiError> {
+    let body = json!({ "commit_sha": revision.commit, "ref": revision.git_ref, "sarif": packed });
     api.post(&api.route("code-scanning/sarifs"), &body).await
 }
 

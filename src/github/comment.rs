@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::api::{Api, ApiError, Repeat};
-use super::{Outcome, Publication};
+use super::{Outcome, Publication, target};
 
 const PERMISSION: &str = "pull-requests: write";
 const BODY_BYTES: usize = 65_535;
@@ -37,6 +37,12 @@ pub(super) async fn post(publication: &Publication<'_>, author: Option<&str>) ->
     let thread = api.route(&format!("issues/{pull}/comments"));
     let marked = marked(api, &thread, &marker).await?;
     if let Some(id) = own(api, &marked, author).await.map_err(explain)? {
+        // The run for a later commit may have finished first.
+        if let (Ok(scanned), Ok(head)) = (&target.commit, target::head_of(pull, api).await)
+            && *scanned != head
+        {
+            return Err(format!("the pull request has moved on to commit {head:.7}, whose own run keeps the comment"));
+        }
         api.patch(&api.route(&format!("issues/comments/{id}")), &body, Repeat::Harmless).await.map_err(explain)?;
         return Ok(format!("updated on pull request {pull}"));
     }
@@ -53,17 +59,11 @@ pub(super) async fn post(publication: &Publication<'_>, author: Option<&str>) ->
 
 /// The comments that start with the marker, oldest first. One that quotes it does not count.
 async fn marked(api: &Api, thread: &str, marker: &str) -> Outcome<Vec<Comment>> {
-    let mut marked = Vec::new();
-    for page in 1..=MOST_PAGES {
-        let listing = api.get_page::<Vec<Comment>>(&format!("{thread}?per_page=100&page={page}")).await;
-        let (mut comments, more) = listing.map_err(|error| error.explain(PERMISSION))?;
-        comments.retain(|comment| comment.body.as_ref().is_some_and(|body| body.starts_with(marker)));
-        marked.append(&mut comments);
-        if !more {
-            return Ok(marked);
-        }
-    }
-    Err(format!("the pull request has more than {MOST_PAGES} pages of comments"))
+    let listing = api.get_all::<Comment>(&format!("{thread}?"), MOST_PAGES).await;
+    let listing = listing.map_err(|error| error.explain(PERMISSION))?;
+    let mut comments = listing.ok_or(format!("the pull request has more than {MOST_PAGES} pages of comments"))?;
+    comments.retain(|comment| comment.body.as_ref().is_some_and(|body| body.starts_with(marker)));
+    Ok(comments)
 }
 
 /// Anyone can post the marker, and a write token can edit anyone's comment.

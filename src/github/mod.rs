@@ -1,6 +1,7 @@
 //! Posts a record to GitHub: annotations, the job summary, one comment and SARIF. It never sees a server.
 //! Whatever GitHub refuses is skipped with a line that says why, and is never an error.
 
+mod alerts;
 mod annotations;
 mod api;
 mod check_run;
@@ -118,7 +119,7 @@ impl<'a> Publication<'a> {
         footer.push_str("</sub>\n");
         let rest = format!("The rest is in the {} and the report files.", run("job summary"));
         // Line numbers are those of the commit that was scanned, which may be a merge commit.
-        let source = self.target.analysis.as_ref().ok().and_then(|scanned| self.job.source_url(&scanned.commit));
+        let source = self.target.revision.as_ref().ok().and_then(|scanned| self.job.source_url(&scanned.commit));
         render::markdown_within(self.record, limit.saturating_sub(footer.len()), &rest, source.as_deref()) + &footer
     }
 }

@@ -16,11 +16,11 @@ pub(super) struct Target {
     /// Where the check run goes: for a pull request its head, which is what reviewers see.
     pub(super) commit: Outcome,
     pub(super) pull: Outcome<u64>,
-    pub(super) analysis: Outcome<Analysis>,
+    pub(super) revision: Outcome<Revision>,
 }
 
 /// A ref and its commit, as code scanning wants them.
-pub(super) struct Analysis {
+pub(super) struct Revision {
     pub(super) git_ref: String,
     pub(super) commit: String,
 }
@@ -51,18 +51,15 @@ impl Target {
     async fn of_pull(number: u64, job: &Job, api: &Api) -> Self {
         let commit = match job.event["pull_request"]["head"]["sha"].as_str() {
             Some(sha) => Ok(sha.to_owned()),
-            None => match api.get::<Pull>(&api.route(&format!("pulls/{number}"))).await {
-                Ok(pull) => Ok(pull.head.sha),
-                Err(error) => Err(error.explain(PERMISSION)),
-            },
+            None => head_of(number, api).await,
         };
         // Under pull_request_target and issue_comment the job's own ref is the default branch,
         // whose alerts a pull request must not be able to close.
-        let analysis = match Analysis::of_job() {
+        let revision = match Revision::of_job() {
             Ok(own) if own.git_ref.starts_with("refs/pull/") => Ok(own),
-            _ => commit.clone().map(|commit| Analysis::of_head(number, commit)),
+            _ => commit.clone().map(|commit| Revision::of_head(number, commit)),
         };
-        Self { commit, pull: Ok(number), analysis }
+        Self { commit, pull: Ok(number), revision }
     }
 
     async fn of_branch(job: &Job, api: &Api) -> Self {
@@ -73,14 +70,14 @@ impl Target {
             }
             _ => Err("this event has no pull request".to_owned()),
         };
-        Self { commit, pull, analysis: Analysis::of_job() }
+        Self { commit, pull, revision: Revision::of_job() }
     }
 
     async fn of_triggering_run(job: &Job, api: &Api) -> Self {
         let run = &job.event[WORKFLOW_RUN];
         let Some(commit) = run["head_sha"].as_str() else {
             let why = || "the workflow_run event names no commit".to_owned();
-            return Self { commit: Err(why()), pull: Err(why()), analysis: Err(why()) };
+            return Self { commit: Err(why()), pull: Err(why()), revision: Err(why()) };
         };
         let source = run["head_repository"]["full_name"].as_str();
         let branch = run["head_branch"].as_str();
@@ -100,15 +97,15 @@ impl Target {
             (None, None) => Err("the workflow_run event names no branch".to_owned()),
         };
         // A fork may call its branch `main` too.
-        let analysis = match branch.filter(|_| is_own_branch) {
-            Some(branch) => Ok(Analysis { git_ref: format!("refs/heads/{branch}"), commit: commit.to_owned() }),
-            None => pull.clone().map(|number| Analysis::of_head(number, commit.to_owned())),
+        let revision = match branch.filter(|_| is_own_branch) {
+            Some(branch) => Ok(Revision { git_ref: format!("refs/heads/{branch}"), commit: commit.to_owned() }),
+            None => pull.clone().map(|number| Revision::of_head(number, commit.to_owned())),
         };
-        Self { commit: Ok(commit.to_owned()), pull, analysis }
+        Self { commit: Ok(commit.to_owned()), pull, revision }
     }
 }
 
-impl Analysis {
+impl Revision {
     fn of_job() -> Outcome<Self> {
         Ok(Self { git_ref: required("GITHUB_REF")?, commit: required("GITHUB_SHA")? })
     }
@@ -126,6 +123,12 @@ fn pull_number(event: &Value) -> Option<u64> {
     let from_issue = || event["issue"].get("pull_request").and(event["issue"]["number"].as_u64());
     let from_ref = || variable("GITHUB_REF")?.strip_prefix("refs/pull/")?.split('/').next()?.parse().ok();
     event["pull_request"]["number"].as_u64().or_else(from_issue).or_else(from_ref)
+}
+
+/// The commit at which the pull request ends now.
+pub(super) async fn head_of(pull: u64, api: &Api) -> Outcome {
+    let pull = api.get::<Pull>(&api.route(&format!("pulls/{pull}"))).await;
+    pull.map(|pull| pull.head.sha).map_err(|error| error.explain(PERMISSION))
 }
 
 /// A pull request that has moved on is left to the run for its newer commit.

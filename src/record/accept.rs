@@ -19,19 +19,24 @@ impl Acceptance {
 impl Record {
     /// Marks each `accept` entry as used, unused or expired.
     pub(crate) fn review_acceptances(&mut self, today: Date) {
+        for entry in self.runs.iter_mut().flat_map(|run| &mut run.accept) {
+            let is_expired = entry.until.is_some_and(|last_day| last_day < today);
+            entry.status = if is_expired { AcceptanceStatus::Expired } else { AcceptanceStatus::Unused };
+        }
+        self.mark_used_acceptances();
+    }
+
+    /// Marks each entry that has not expired as used, if a finding needs it.
+    pub(crate) fn mark_used_acceptances(&mut self) {
         for run in &mut self.runs {
             let mut entries = std::mem::take(&mut run.accept);
-            for entry in &mut entries {
+            for entry in entries.iter_mut().filter(|entry| entry.status == AcceptanceStatus::Unused) {
                 let mut checks = run.checks().map(|(_, check)| check).filter(|check| check.id == entry.check);
-                entry.status = if entry.until.is_some_and(|last_day| last_day < today) {
-                    AcceptanceStatus::Expired
-                } else if checks.any(|check| {
+                if checks.any(|check| {
                     check.shortfalls().into_keys().chain(run.doubts(check)).any(|tool| entry.covers(check, tool))
                 }) {
-                    AcceptanceStatus::Used
-                } else {
-                    AcceptanceStatus::Unused
-                };
+                    entry.status = AcceptanceStatus::Used;
+                }
             }
             run.accept = entries;
         }
@@ -44,7 +49,7 @@ impl Record {
         let maybe_needed: HashSet<_> = entries()
             .filter(|(run, entry)| {
                 let was_left_out = !run.config.standard && run.checks().all(|(_, check)| check.id != entry.check);
-                entry.status == AcceptanceStatus::Used || run.status != RunStatus::Ok || was_left_out
+                entry.status == AcceptanceStatus::Used || run.status != RunStatus::Ok || run.narrowed || was_left_out
             })
             .map(|(_, entry)| entry.key())
             .collect();
@@ -69,11 +74,16 @@ impl Run {
 
     /// The check's verdict once accepted tools count as passing.
     pub(crate) fn gate_verdict(&self, check: &Check) -> Verdict {
+        self.verdict_without(check, &|tool| self.acceptance(check, tool).is_some())
+    }
+
+    /// The check's verdict once the excused tools count as passing.
+    pub(super) fn verdict_without(&self, check: &Check, is_excused: &dyn Fn(Option<&str>) -> bool) -> Verdict {
         let shortfalls = check.shortfalls();
-        let open = shortfalls.iter().filter(|(tool, _)| self.acceptance(check, **tool).is_none());
+        let open = shortfalls.iter().filter(|(tool, _)| !is_excused(**tool));
         match open.map(|(_, shortfall)| shortfall.verdict).min_by_key(|verdict| verdict.score()) {
             Some(worst) if worst.score() > check.verdict.score() => worst,
-            None if self.doubts(check).any(|tool| self.acceptance(check, tool).is_none()) => Verdict::Inconclusive,
+            None if self.doubts(check).any(|tool| !is_excused(tool)) => Verdict::Inconclusive,
             None if !shortfalls.is_empty() => Verdict::Pass,
             _ => check.verdict,
         }
@@ -84,7 +94,7 @@ impl Run {
     fn doubts<'c>(&self, check: &'c Check) -> impl Iterator<Item = Option<&'c str>> {
         let lines =
             check.evidence.iter().filter(|line| line.verdict == Verdict::Inconclusive && check.verdict.is_finding());
-        let is_listed = |tool: &str| self.not_covered.iter().any(|entry| entry.tool == tool);
+        let is_listed = |tool: &str| self.not_covered.iter().any(|entry| entry.tool == tool && entry.slot.is_none());
         lines.map(|line| line.tool.as_deref()).filter(move |tool| !tool.is_some_and(is_listed))
     }
 

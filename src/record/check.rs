@@ -166,6 +166,8 @@ pub(crate) struct Evidence {
 pub(crate) enum VerifiedBy {
     /// What the server lists about itself.
     Catalog,
+    /// What the other servers of the report list.
+    Matrix,
     Response,
     /// The files in and around the sandbox.
     FsObserver,

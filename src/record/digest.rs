@@ -1,4 +1,4 @@
-//! What the record keeps of a tool's definition: enough to say later what changed, without the whole text.
+//! What the record keeps of an operation's definition: enough to say later what changed, and in which words.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
@@ -7,11 +7,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use crate::phrase::clipped;
+
 /// Past these limits a change is still found by the hashes, but not described.
 const MAX_PARAMETERS: usize = 100;
 const MAX_DEPTH: usize = 4;
 const MAX_ALTERNATIVES: usize = 16;
 const MAX_CONSTRAINT_BYTES: usize = 2000;
+const MAX_TEXT_CHARACTERS: usize = 32_000;
+/// The top-level fields that a person or a model reads.
+const TEXTS: [&str; 2] = ["description", "title"];
 
 pub(super) const LOWER_BOUNDS: [&str; 4] = ["minimum", "exclusiveMinimum", "minLength", "minItems"];
 pub(super) const UPPER_BOUNDS: [&str; 4] = ["maximum", "exclusiveMaximum", "maxLength", "maxItems"];
@@ -26,10 +31,13 @@ pub(crate) struct ToolDigest {
     /// A short hash of each top-level field, such as `description` and `inputSchema`.
     #[serde(default)]
     pub(super) fields: BTreeMap<String, String>,
+    /// The `description` and the `title`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(super) texts: BTreeMap<String, String>,
     /// The annotations that are true or false.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) hints: BTreeMap<String, bool>,
-    /// The input schema's properties. A nested one is named like `edits[].oldText`.
+    /// The input schema's properties, or a prompt's arguments. A nested one is named like `edits[].oldText`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub(super) inputs: BTreeMap<String, Parameter>,
     /// The output schema's properties.
@@ -50,24 +58,50 @@ pub(super) struct Parameter {
     /// A short hash of its description.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) description: Option<String>,
+    /// The description itself.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) text: Option<String>,
 }
 
 impl ToolDigest {
-    /// Digests one entry of a `tools/list` result.
+    /// Digests one entry of a list of tools, prompts or resources.
     pub(crate) fn of(name: &str, definition: &Value) -> Self {
         let mut definition = definition.clone();
         canonicalise(&mut definition);
+        let mut inputs = parameters(&definition["inputSchema"]);
+        inputs.extend(items(&definition["arguments"]).take(MAX_PARAMETERS).filter_map(|argument| {
+            Some((argument["name"].as_str()?.to_owned(), parameter(&[argument], argument["required"] == true)))
+        }));
         Self {
             name: name.to_owned(),
             hash: sha256(&definition.to_string()),
             fields: entries(&definition).map(|(key, value)| (key.clone(), short_hash(value))).collect(),
+            texts: TEXTS.into_iter().filter_map(|key| Some((key.to_owned(), kept_text(&definition[key])?))).collect(),
             hints: entries(&definition["annotations"])
                 .filter_map(|(key, value)| Some((key.clone(), value.as_bool()?)))
                 .collect(),
-            inputs: parameters(&definition["inputSchema"]),
+            inputs,
             outputs: parameters(&definition["outputSchema"]),
         }
     }
+
+    pub(crate) fn description(&self) -> Option<&str> {
+        self.texts.get("description").map(String::as_str)
+    }
+
+    /// Its own description and title, and those of its parameters, each with a name for the place.
+    pub(crate) fn descriptions(&self) -> impl Iterator<Item = (String, &str)> {
+        let own = self.texts.iter().map(|(field, text)| (field.clone(), text.as_str()));
+        let parameters = self
+            .inputs
+            .iter()
+            .filter_map(|(name, parameter)| Some((format!("description of `{name}`"), parameter.text.as_deref()?)));
+        own.chain(parameters)
+    }
+}
+
+pub(super) fn kept_text(value: &Value) -> Option<String> {
+    Some(clipped(value.as_str()?, MAX_TEXT_CHARACTERS).into_owned())
 }
 
 /// In hex.
@@ -142,6 +176,7 @@ fn parameter(forms: &[&Value], required: bool) -> Parameter {
         types: types.filter_map(Value::as_str).map(str::to_owned).collect(),
         constraints: constraints.collect(),
         description: keyword("description").map(short_hash),
+        text: keyword("description").and_then(kept_text),
     }
 }
 

@@ -1,11 +1,11 @@
-//! Names what changed between two definitions of a tool, and which changes break its callers.
+//! Names what changed between two definitions of an operation, and which changes break its callers.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::ToolDigest;
 use super::digest::{LOWER_BOUNDS, Parameter, UPPER_BOUNDS};
+use super::{ToolDigest, words};
 
 pub(super) struct Difference {
     pub(super) what: String,
@@ -22,15 +22,17 @@ pub(super) fn between(before: &ToolDigest, after: &ToolDigest) -> Vec<Difference
         return Vec::new();
     }
     let mut differences = Vec::new();
-    for (field, ..) in changed(&before.fields, &after.fields) {
+    for (field, old, new) in changed(&before.fields, &after.fields) {
         let (label, details) = match field {
             "inputSchema" => ("input schema", input_changes(&before.inputs, &after.inputs)),
+            "arguments" => (field, input_changes(&before.inputs, &after.inputs)),
             "outputSchema" => ("output schema", output_changes(&before.outputs, &after.outputs)),
             "annotations" => (field, hint_changes(&before.hints, &after.hints)),
             _ => (field, Vec::new()),
         };
         if details.is_empty() {
-            differences.push(compatible(format!("{label} changed")));
+            let (old, new) = (text(old, before.texts.get(field)), text(new, after.texts.get(field)));
+            differences.push(compatible(words::explained(&format!("{label} changed"), old, new)));
         }
         differences.extend(
             details.into_iter().map(|detail| Difference { what: format!("{label}: {}", detail.what), ..detail }),
@@ -40,6 +42,16 @@ pub(super) fn between(before: &ToolDigest, after: &ToolDigest) -> Vec<Difference
         differences.push(compatible("definition changed".to_owned()));
     }
     differences
+}
+
+/// The text that has this hash: empty if there is no hash, and `None` if the record did not keep it.
+fn text<'a>(hash: Option<&String>, kept: Option<&'a String>) -> Option<&'a str> {
+    hash.map_or(Some(""), |_| kept.map(String::as_str))
+}
+
+fn description_change(old: &Parameter, new: &Parameter) -> String {
+    let [old, new] = [old, new].map(|parameter| text(parameter.description.as_ref(), parameter.text.as_ref()));
+    words::explained("has a changed description", old, new)
 }
 
 /// Each key whose value differs, with the value before and after.
@@ -90,7 +102,7 @@ fn input_changes(before: &BTreeMap<String, Parameter>, after: &BTreeMap<String, 
                     note(&format!("has a {} `{keyword}`", if narrower { "stricter" } else { "looser" }), narrower);
                 }
                 if old.description != new.description {
-                    note("has a changed description", false);
+                    note(&description_change(old, new), false);
                 }
             }
         }
@@ -105,11 +117,16 @@ fn output_changes(before: &BTreeMap<String, Parameter>, after: &BTreeMap<String,
             (None, Some(_)) => ("was added".to_owned(), false),
             (Some(old), Some(new)) if old.required && !new.required => ("may now be absent".to_owned(), true),
             (Some(old), Some(new)) if old.types != new.types => (type_change(old, new), !admits_all(old, new)),
+            (Some(old), Some(new)) if old.description != new.description => (description_change(old, new), false),
+            // Only one of the records kept the text.
+            (Some(old), Some(new)) if (old.required, &old.constraints) == (new.required, &new.constraints) => {
+                return None;
+            }
             (Some(_), Some(_)) => ("changed".to_owned(), false),
         };
-        Difference { what: format!("`{name}` {what}"), breaking }
+        Some(Difference { what: format!("`{name}` {what}"), breaking })
     };
-    changed_parameters(before, after).map(describe).collect()
+    changed_parameters(before, after).filter_map(describe).collect()
 }
 
 fn type_change(old: &Parameter, new: &Parameter) -> String {

@@ -1,10 +1,10 @@
-//! Findings: what every format and the annotations report, one for each failing or partial check and tool.
+//! Findings: one for each failing or partial check and tool.
 
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
 
-use super::{Acceptance, Check, Evidence, Location, Pack, Record, Run, Verdict, Weight};
+use super::{Acceptance, Check, Evidence, Location, Pack, Run, Verdict, Weight};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Finding<'a> {
@@ -13,7 +13,7 @@ pub(crate) struct Finding<'a> {
     pub(crate) check: &'a Check,
     /// Absent when the finding is about the whole server.
     pub(crate) tool: Option<&'a str>,
-    /// `Fail` or `Part`.
+    /// `Fail` or `Part`; `Inconclusive` only among [`Run::undecided`].
     pub(crate) verdict: Verdict,
     /// The tool's failing and partial lines, worst first. Empty if the check gave only a summary.
     pub(crate) evidence: Vec<&'a Evidence>,
@@ -34,19 +34,27 @@ impl<'a> Finding<'a> {
     }
 }
 
-impl Record {
-    /// In the order of servers, packs, checks and evidence.
-    pub(crate) fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
-        self.runs.iter().flat_map(Run::findings)
-    }
-}
-
 impl Run {
+    /// In the order of packs, checks and evidence.
     pub(crate) fn findings(&self) -> Vec<Finding<'_>> {
-        let locations: HashMap<&str, &Location> =
-            self.classification.iter().filter_map(|row| Some((row.tool.as_str(), row.location.as_ref()?))).collect();
+        self.shortfalls_of(Verdict::is_finding)
+    }
+
+    /// The tools that keep each inconclusive check from a verdict.
+    pub(crate) fn undecided(&self) -> Vec<Finding<'_>> {
+        self.shortfalls_of(|verdict| verdict == Verdict::Inconclusive)
+    }
+
+    /// Where each tool, prompt and resource is defined, as far as that is known.
+    pub(crate) fn locations(&self) -> HashMap<&str, &Location> {
+        let tools = self.classification.iter().filter_map(|row| Some((row.tool.as_str(), row.location.as_ref()?)));
+        tools.chain(self.definitions.iter().map(|(name, location)| (name.as_str(), location))).collect()
+    }
+
+    fn shortfalls_of(&self, is_wanted: fn(Verdict) -> bool) -> Vec<Finding<'_>> {
+        let locations = self.locations();
         let mut findings = Vec::new();
-        for (pack, check) in self.checks().filter(|(_, check)| check.verdict.is_finding()) {
+        for (pack, check) in self.checks().filter(|(_, check)| is_wanted(check.verdict)) {
             findings.extend(check.shortfalls().into_iter().map(|(tool, shortfall)| Finding {
                 run: self,
                 pack,
@@ -72,7 +80,18 @@ pub(crate) struct Shortfall<'a> {
     pub(crate) evidence: Vec<&'a Evidence>,
 }
 
+impl<'a> Shortfall<'a> {
+    pub(crate) fn outcome(&self, check: &'a Check) -> &'a str {
+        self.evidence.first().map_or(&check.summary, |line| &line.outcome)
+    }
+}
+
 impl Check {
+    /// As [`Self::shortfalls`], but none for an inconclusive check.
+    pub(crate) fn findings(&self) -> IndexMap<Option<&str>, Shortfall<'_>> {
+        if self.verdict.is_finding() { self.shortfalls() } else { IndexMap::new() }
+    }
+
     /// The tools that make the check fail, partial or inconclusive. `None` stands for the whole server.
     pub(crate) fn shortfalls(&self) -> IndexMap<Option<&str>, Shortfall<'_>> {
         let to_blame: &[Verdict] = match self.verdict {

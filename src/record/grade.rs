@@ -18,6 +18,10 @@ impl Verdict {
         }
     }
 
+    pub(crate) fn is_decided(self) -> bool {
+        self.score().is_some()
+    }
+
     pub(crate) fn is_finding(self) -> bool {
         matches!(self, Self::Fail | Self::Part)
     }
@@ -57,7 +61,18 @@ pub(super) fn assess<'a>(checks: impl Iterator<Item = (&'a Check, Verdict)>) -> 
     (PackStatus::Graded, Some(grade))
 }
 
+impl Grade {
+    /// Lowest for the worst. A provisional letter is below the same one when it is final.
+    pub(crate) fn rank(&self) -> (Letter, bool) {
+        (self.letter, !self.provisional)
+    }
+}
+
 impl Run {
+    pub(crate) fn lowest_grade(&self) -> Option<&Grade> {
+        self.packs.iter().filter_map(|pack| pack.grade.as_ref()).min_by_key(|grade| grade.rank())
+    }
+
     pub(crate) fn is_graded(&self) -> bool {
         self.packs.iter().any(|pack| pack.grade.is_some())
     }

@@ -2,10 +2,14 @@
 
 mod accept;
 mod baseline;
+mod catalog;
+mod change;
 mod check;
+mod coverage;
 mod digest;
 mod drift;
 mod finding;
+mod flaw;
 mod gate;
 mod grade;
 mod merge;
@@ -18,14 +22,18 @@ mod saved;
 #[cfg(test)]
 mod tests;
 mod tool;
+mod words;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use baseline::*;
+pub(crate) use catalog::*;
+pub(crate) use change::*;
 pub(crate) use check::*;
+pub(crate) use coverage::Coverage;
 pub(crate) use digest::{ToolDigest, sha256};
 pub(crate) use finding::Finding;
+pub(crate) use flaw::{Bearing, Flaw};
 pub(crate) use gate::*;
 pub(crate) use reach::*;
 pub(crate) use run::*;

@@ -1,5 +1,7 @@
 //! What was learned about one server.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +24,12 @@ pub(crate) struct Run {
     /// The server's line in the config, else the workflow file or package manifest.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) location: Option<Location>,
+    /// Where each prompt and resource is defined. A tool's place is in its classification.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) definitions: BTreeMap<String, Location>,
+    /// The flags of `sealmark run` that scan this server again, a word each.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) rerun: Vec<String>,
     pub(crate) config: ConfigSummary,
     pub(crate) sandbox: SandboxTier,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -36,10 +44,13 @@ pub(crate) struct Run {
     /// Whether `--tool` or `--check` left part of the scan out.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) narrowed: bool,
-    /// Absent if no tool list was read, and in the records of 0.1.0.
+    /// The names that `--tool` gave. Empty: every tool.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) only_tools: Vec<String>,
+    /// Absent if no tool list was read, and in records of methodology 0.3-draft+1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) coverage: Option<Coverage>,
-    /// Sorted by tool. Absent if the server was not watched, and in the records of 0.1.0.
+    /// Sorted by tool. Absent if the server was not watched, and in records of methodology 0.3-draft+1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) reach: Option<Vec<Reach>>,
     pub(crate) packs: Vec<Pack>,

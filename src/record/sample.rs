@@ -1,6 +1,6 @@
 //! Small records for tests.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::*;
 
@@ -35,6 +35,46 @@ pub(crate) fn run(name: &str, tools: &[(&str, Verdict)]) -> Run {
         config: ConfigSummary { standard: true, ..ConfigSummary::default() },
         packs: vec![Pack::from_checks(PackId::Fs, checks)],
         ..Run::default()
+    }
+}
+
+/// As [`run`], with the catalog, classification, coverage and reach that a scan of today gives these tools.
+pub(crate) fn listed_run(name: &str, tools: &[(&str, Verdict)]) -> Run {
+    let row = |&(tool, _): &(&str, Verdict)| Classification {
+        tool: tool.to_owned(),
+        class: Class::Path,
+        confidence: Confidence::High,
+        secondary: Vec::new(),
+        risk: Risk::Low,
+        risk_reason: String::new(),
+        reason: "takes a path".to_owned(),
+        hints: Vec::new(),
+        excluded: false,
+        packs: vec![PackId::Fs, PackId::Core],
+        location: None,
+    };
+    let definitions = tools.iter().map(|(tool, _)| json!({ "name": tool, "description": "Reads a file." }));
+    let tested = tools.iter().filter(|(_, verdict)| verdict.is_decided()).count();
+    Run {
+        catalog: Some(Catalog::new(listed(definitions))),
+        classification: tools.iter().map(row).collect(),
+        coverage: Some(Coverage { tools: tools.len(), tested }),
+        reach: Some(Vec::new()),
+        sandbox: SandboxTier { confined: true, observer: ObserverKind::Kernel, unwatched: Vec::new() },
+        ..run(name, tools)
+    }
+}
+
+pub(crate) fn listed(tools: impl IntoIterator<Item = Value>) -> Listed {
+    Listed {
+        server_id: "sample 1.0.0".to_owned(),
+        protocol_version: "2025-11-25".to_owned(),
+        at: jiff::Timestamp::UNIX_EPOCH,
+        greeting: Value::Null,
+        tools: tools.into_iter().map(|tool| (tool["name"].as_str().unwrap().to_owned(), tool)).collect(),
+        prompts: Vec::new(),
+        resources: Vec::new(),
+        templates: Vec::new(),
     }
 }
 

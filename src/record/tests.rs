@@ -1,17 +1,31 @@
 mod baseline;
+mod coverage;
 mod drift;
+mod reach;
+mod upgrade;
 
 use jiff::civil::date;
 
 use super::Verdict::{Fail, Inconclusive, Na, Part, Pass};
 use super::Weight::{Advisory, Critical, Scored};
-use super::sample::{acceptance, check, failed_run, record, run};
+use super::sample::{acceptance, check, failed_run, listed, listed_run, record, run};
 use super::*;
 
 fn pack(checks: &[(Weight, Verdict)]) -> Pack {
     let checks =
         checks.iter().zip(1..).map(|(&(weight, verdict), id)| check(&format!("c{id}"), weight, &[("t", verdict)]));
     Pack::from_checks(PackId::Fs, checks.collect())
+}
+
+/// As reports list them.
+fn changes(before: &Record, after: &Record) -> Vec<String> {
+    let changes = after.changes_since(before);
+    let told = |line: Folded<'_>| format!("{:?}: {}{}", line.change.kind, line.change.message, line.repeats());
+    Change::fold(&changes).into_iter().map(told).collect()
+}
+
+fn run_changes(before: &Run, after: &Run) -> Vec<String> {
+    changes(&record([before.clone()]), &record([after.clone()]))
 }
 
 fn run_of(checks: &[(Weight, Verdict)]) -> Run {
@@ -81,8 +95,31 @@ fn only_the_ci_profile_fails_an_inconclusive_pack() {
 #[test]
 fn there_is_one_finding_for_each_check_and_tool() {
     let record = record([run("files", &[("read", Part), ("list", Pass), ("read", Fail), ("move", Part)])]);
-    let findings: Vec<_> = record.findings().map(|it| (it.tool.unwrap(), it.evidence.len(), it.caps())).collect();
+    let findings = record.runs[0].findings();
+    let findings: Vec<_> = findings.iter().map(|it| (it.tool.unwrap(), it.evidence.len(), it.caps())).collect();
     assert_eq!(findings, [("read", 2, true), ("move", 1, false)]);
+}
+
+#[test]
+fn the_findings_on_one_tool_are_one_flaw_led_by_the_worst() {
+    let record = record([run_of(&[(Advisory, Fail), (Scored, Part), (Critical, Fail), (Scored, Pass)])]);
+    let flaws = record.flaws();
+    let [flaw] = flaws.as_slice() else { panic!("{flaws:?}") };
+    let related: Vec<_> = flaw.related.iter().map(|finding| finding.check.id.as_str()).collect();
+    assert_eq!((flaw.lead.check.id.as_str(), related), ("c3", vec!["c2", "c1"]));
+}
+
+#[test]
+fn a_flaw_says_why_it_does_not_fail_the_job() {
+    let bearing = |record: &Record| record.flaws()[0].bearing;
+    let mut flawed = record([run("files", &[("read", Fail)])]);
+    assert_eq!(bearing(&flawed), Bearing::Failing);
+    assert_eq!(bearing(&record([run("files", &[("read", Part)])])), Bearing::Tolerated);
+    flawed.gate.fail_on = vec![FailOn::Regressions];
+    flawed.changes = Some(Vec::new());
+    assert_eq!(bearing(&flawed), Bearing::Known);
+    flawed.changes = Some(flawed.changes_since(&record([run("files", &[("read", Pass)])])));
+    assert_eq!(bearing(&flawed), Bearing::Failing);
 }
 
 #[test]

@@ -2,9 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::{Location, PackId, ToolDigest};
+use super::{Location, PackId};
 
 /// What a tool takes. The order is the order of specificity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
@@ -68,41 +67,4 @@ pub(crate) struct NotCovered {
     pub(crate) reason: String,
     /// How to cover it, in one line. Config is written in YAML's flow style, ready to paste.
     pub(crate) hint: String,
-}
-
-/// The server's tool list as it was seen, for finding drift.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Catalog {
-    /// The name and version that the server gave.
-    pub(crate) server_id: String,
-    pub(crate) protocol_version: String,
-    /// When the list was taken, in RFC 3339.
-    pub(crate) cached_at: String,
-    pub(crate) tools: Vec<ToolDigest>,
-}
-
-/// What a server lists about itself, with secrets redacted and the sandbox's paths as placeholders.
-pub(crate) struct Listed {
-    pub(crate) server_id: String,
-    pub(crate) protocol_version: String,
-    pub(crate) at: jiff::Timestamp,
-    /// The result of the handshake.
-    pub(crate) greeting: Value,
-    /// Each with its name.
-    pub(crate) tools: Vec<(String, Value)>,
-    pub(crate) prompts: Vec<Value>,
-    pub(crate) resources: Vec<Value>,
-    pub(crate) templates: Vec<Value>,
-}
-
-impl Catalog {
-    pub(crate) fn new(listed: Listed) -> Self {
-        Self {
-            server_id: listed.server_id,
-            protocol_version: listed.protocol_version,
-            cached_at: format!("{:.0}", listed.at),
-            tools: listed.tools.iter().map(|(name, definition)| ToolDigest::of(name, definition)).collect(),
-        }
-    }
 }

@@ -63,6 +63,16 @@ pub(crate) fn sarif(text: &str) -> String {
     terminal(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")
 }
 
+/// Undoes the escapes of [`sarif`].
+pub(super) fn from_sarif(text: &str) -> String {
+    pattern!(r"\\([\\\[\]])|\{(\{)|\}(\})").replace_all(text, "$1$2$3").into_owned()
+}
+
+/// One line of text or an attribute's value, in HTML or SVG.
+pub(super) fn html(text: &str) -> String {
+    terminal(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
 /// One line of Markdown prose. Words in backticks stay code. So does any word that GitHub would turn
 /// into a link, a mention, an emoji or a formula, which no backslash prevents.
 pub(crate) fn markdown(text: &str) -> String {

@@ -5,12 +5,13 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 use quick_junit::{NonSuccessKind, Property, Report, TestCase, TestCaseStatus, TestSuite};
 
-use super::{inert, wording};
+use super::headline::headline;
+use super::{flaw, inert, reach, wording};
 use crate::phrase;
 use crate::record::{Check, Finding, NotCovered, Pack, PackStatus, Record, Run, RunStatus, Verdict, Weight};
 
 pub(crate) fn junit(record: &Record) -> String {
-    let mut report = Report::new(wording::headline(record));
+    let mut report = Report::new(headline(record));
     for run in &record.runs {
         let mut findings: HashMap<&str, Vec<Finding<'_>>> = HashMap::new();
         for finding in run.findings() {
@@ -19,7 +20,7 @@ pub(crate) fn junit(record: &Record) -> String {
         if run.status != RunStatus::Ok {
             report.add_test_suite(unfinished_suite(run));
         }
-        report.add_test_suites(run.packs.iter().map(|pack| pack_suite(run, pack, &findings)));
+        report.add_test_suites(run.packs.iter().map(|pack| pack_suite(record, run, pack, &findings)));
         report.add_test_suites(Some(classification_suite(run)).filter(|suite| suite.tests > 0));
     }
     if record.exit_code != 0 && report.failures + report.errors == 0 {
@@ -37,6 +38,10 @@ impl Suite {
         let mut suite = Self(TestSuite::new(inert::terminal(&format!("{}.{part}", run.name))));
         suite.property("config", &wording::config_description(run));
         suite.property("sandbox", &wording::sandbox_label(&run.sandbox));
+        suite.property("coverage", &wording::tested(run.tool_coverage()));
+        if let Some(why) = &run.unexplored {
+            suite.property("unexplored", why);
+        }
         if let Some(caveat) = wording::caveat(run) {
             suite.property("scope", caveat);
         }
@@ -88,7 +93,7 @@ fn unfinished_suite(run: &Run) -> TestSuite {
     suite.0
 }
 
-fn pack_suite(run: &Run, pack: &Pack, findings: &HashMap<&str, Vec<Finding<'_>>>) -> TestSuite {
+fn pack_suite(record: &Record, run: &Run, pack: &Pack, findings: &HashMap<&str, Vec<Finding<'_>>>) -> TestSuite {
     let mut suite = Suite::new(run, pack.id.as_str());
     let reason = wording::standing_reason(pack);
     suite.property("grade", &wording::standing(pack));
@@ -109,12 +114,12 @@ fn pack_suite(run: &Run, pack: &Pack, findings: &HashMap<&str, Vec<Finding<'_>>>
         let accepted = if is_accepted { ", accepted" } else { "" };
         let message = format!("{} ({}{accepted}): {}", check.verdict, check.weight, wording::clip(&check.summary));
         let findings = findings.get(check.id.as_str()).map_or(&[][..], Vec::as_slice);
-        suite.case(&check.id, status, &message, &check_details(pack, check, findings));
+        suite.case(&check.id, status, &message, &check_details(record, pack, check, findings));
     }
     suite.0
 }
 
-fn check_details(pack: &Pack, check: &Check, findings: &[Finding<'_>]) -> Vec<String> {
+fn check_details(record: &Record, pack: &Pack, check: &Check, findings: &[Finding<'_>]) -> Vec<String> {
     if findings.is_empty() {
         let undecided = check.evidence.iter().filter(|line| line.verdict == Verdict::Inconclusive);
         return undecided.map(wording::evidence_sentence).collect();
@@ -122,9 +127,9 @@ fn check_details(pack: &Pack, check: &Check, findings: &[Finding<'_>]) -> Vec<St
     let mut details = vec![format!("Effect: {}", wording::effect(pack, check))];
     for finding in findings {
         details.extend(finding.evidence.first().map(|line| wording::evidence_sentence(line)));
-        details.extend(wording::further(&finding.evidence).map(|further| format!("  +{further}")));
         details.extend(finding.location.map(|location| format!("  at {location}")));
         details.extend(finding.accepted.map(|entry| format!("  {}", wording::acceptance_note(entry))));
+        details.extend(flaw::rerun(record, finding).map(|command| format!("  rerun: {}", command.text)));
     }
     details.push(format!("Fix: {}", check.fix));
     details
@@ -133,12 +138,13 @@ fn check_details(pack: &Pack, check: &Check, findings: &[Finding<'_>]) -> Vec<St
 fn classification_suite(run: &Run) -> TestSuite {
     let mut tools: IndexMap<&str, (Option<String>, Vec<&NotCovered>)> = IndexMap::new();
     for row in &run.classification {
-        let (classes, packs) = (wording::classes(row), wording::reach(row));
+        let (classes, packs) = (wording::classes(row), wording::packs(row));
         let facts =
             format!("class {classes}, confidence {}, risk {}, packs {packs}: {}", row.confidence, row.risk, row.reason);
         tools.entry(&row.tool).or_default().0 = Some(facts);
     }
-    for gap in &run.not_covered {
+    let (slots, whole): (Vec<_>, Vec<_>) = run.not_covered.iter().partition(|gap| gap.slot.is_some());
+    for gap in whole {
         tools.entry(&gap.tool).or_default().1.push(gap);
     }
     let mut suite = Suite::new(run, "classification");
@@ -150,6 +156,14 @@ fn classification_suite(run: &Run) -> TestSuite {
             let details: Vec<_> = gaps.iter().map(|gap| gap.hint.clone()).chain(facts).collect();
             suite.case(tool, TestCaseStatus::skipped(), &message, &details);
         }
+    }
+    for gap in slots {
+        let message = format!("Not covered: {}", gap.reason);
+        suite.case(&wording::gap_name(gap), TestCaseStatus::skipped(), &message, std::slice::from_ref(&gap.hint));
+    }
+    for row in run.reach.iter().flatten() {
+        let who = row.tool.as_deref().unwrap_or(reach::OUTSIDE_CALLS);
+        suite.property("reach", &format!("{who}: {}", reach::phrases(row).join("; ")));
     }
     for gap in &run.sandbox.unwatched {
         suite.case(&format!("not watched: {gap}"), TestCaseStatus::skipped(), &format!("Not covered: {gap}"), &[]);
@@ -165,6 +179,6 @@ fn gate_suite(record: &Record) -> TestSuite {
     });
     let mut suite = Suite(TestSuite::new("sealmark"));
     let status = non_success(NonSuccessKind::Failure, "gate");
-    suite.case("gate", status, &wording::headline(record), &reasons.collect::<Vec<_>>());
+    suite.case("gate", status, &headline(record), &reasons.collect::<Vec<_>>());
     suite.0
 }

@@ -7,7 +7,7 @@ mod server;
 
 use document::{Document, code, prose};
 
-use super::{outline, wording};
+use super::{headline, inert, outline, wording};
 use crate::phrase;
 use crate::record::{Change, Ending, Record};
 
@@ -24,6 +24,7 @@ struct Detail {
     problems: usize,
     /// Tools shown for one check, or as not covered for one server.
     tools: usize,
+    /// The reach, and what is not covered.
     not_covered: bool,
     /// Every verdict, and the classification.
     inventory: bool,
@@ -58,7 +59,7 @@ pub(crate) fn markdown_within(record: &Record, limit: usize, rest: &str, source:
     let shortened = CUTS.iter().map(|detail| render(record, *detail, source) + &notice);
     std::iter::once(render(record, FULL, source)).chain(shortened).find(|report| report.len() <= limit).unwrap_or_else(
         || {
-            let mut counts = format!("{}\n{notice}", wording::headline(record));
+            let mut counts = format!("{}\n{notice}", headline::headline(record));
             counts.truncate(counts.floor_char_boundary(limit));
             counts
         },
@@ -77,16 +78,18 @@ fn render(record: &Record, detail: Detail, source: Option<&str>) -> String {
     if let Some(changes) = &record.changes {
         list_changes(&mut document, changes, detail.entries);
     }
+    warnings(&mut document, record, detail);
     matrix::write(&mut document, record, detail);
     server::errors(&mut document, record, detail);
     problems::write(&mut document, record, detail, source);
     if detail.not_covered {
+        server::list_reach(&mut document, record, detail);
         server::not_covered(&mut document, record, detail);
     }
     if detail.inventory {
         server::inventory(&mut document, record);
     }
-    document.block(format!("<sub>{}</sub>", prose(&wording::provenance(record))));
+    document.block(format!("<sub>{}</sub>", prose(&headline::provenance(record))));
     document.finish()
 }
 
@@ -96,25 +99,34 @@ fn summary(document: &mut Document, record: &Record, detail: Detail) {
         Ending::SoftFailed => "⚠️",
         Ending::Failed => "❌",
     };
-    document.block(format!("## {icon} Sealmark {}", wording::result(record)));
-    document.block(format!("{}.", wording::tally(record)));
+    document.block(format!("## {icon} Sealmark {}", headline::result(record)));
+    document.block(format!("{}.", headline::tally(record)));
     let reasons = outline::reasons(record).into_iter().map(|reason| match &reason.server {
         Some(server) => format!("{}: {}", code(server), prose(&reason.message)),
         None => prose(&reason.message),
     });
     document.list(reasons, detail.entries.min(10), "reason");
+}
+
+fn warnings(document: &mut Document, record: &Record, detail: Detail) {
     let warnings = outline::warnings(record).into_iter().map(|(warning, servers)| {
         let servers = phrase::abridged(servers.into_iter().map(code), detail.entries.max(1));
         let about = if servers.is_empty() { servers } else { format!(" for {servers}") };
         format!("⚠️ **Warning**{about}: {}", prose(&warning))
     });
-    document.list(warnings, detail.entries, "warning");
+    document.quotes(warnings, detail.entries, "warning");
+    if let Some(advice) = headline::explore_advice(record) {
+        document.block(format!("> {}", prose(&advice)));
+    }
 }
 
 fn list_changes(document: &mut Document, changes: &[Change], limit: usize) {
-    document.block(format!("### Since the baseline: {}", wording::change_tally(changes)));
-    let entries = changes.iter().map(|change| {
-        format!("**{}** in {}: {}", wording::change_label(change), code(&change.server), prose(&change.message))
+    document.block(format!("### Since the baseline: {}", headline::change_tally(changes)));
+    let entries = Change::fold(changes).into_iter().map(|line| {
+        let server =
+            if line.change.server.is_empty() { String::new() } else { format!(" in {}", code(&line.change.server)) };
+        let sentence = inert::markdown(&wording::change_sentence(&line));
+        format!("**{}**{server}: {sentence}", wording::change_label(line.change))
     });
     document.list(entries, limit, "change");
 }

@@ -1,101 +1,40 @@
-//! What the text and Markdown reports say first, and in which order.
-
-use std::collections::HashSet;
+//! What the reports for people say first, and in which order.
 
 use indexmap::{IndexMap, IndexSet};
 
 use super::wording;
 use crate::phrase;
-use crate::record::{
-    Acceptance, ChangeKind, Check, Evidence, Finding, Location, NotCovered, Pack, Reason, ReasonKind, Record, Run,
-    Verdict, Weight,
-};
+use crate::record::{Flaw, Location, NotCovered, PROMPT, RESOURCE, Reason, Record};
 
-/// A check that did not pass, with the tools to blame. Accepted tools form a problem of their own.
+/// A flaw, and those of the server's other tools that lead with the same check and bear on the job alike.
 pub(super) struct Problem<'a> {
-    pub(super) run: &'a Run,
-    pub(super) pack: &'a Pack,
-    pub(super) check: &'a Check,
-    pub(super) cases: Vec<Case<'a>>,
-    pub(super) is_accepted: bool,
-    /// The baseline has all of it.
-    pub(super) is_known: bool,
+    pub(super) first: Flaw<'a>,
+    pub(super) others: Vec<Flaw<'a>>,
 }
 
-pub(super) struct Case<'a> {
-    pub(super) tool: Option<&'a str>,
-    /// Where the tool is defined, if that is known.
-    pub(super) location: Option<&'a Location>,
-    pub(super) evidence: Vec<&'a Evidence>,
-    pub(super) accepted: Option<&'a Acceptance>,
-    /// It regressed since the baseline.
-    pub(super) is_new: bool,
-}
-
-impl Problem<'_> {
-    pub(super) fn caps(&self) -> bool {
-        self.check.verdict == Verdict::Fail && self.check.weight == Weight::Critical
-    }
-
-    /// The check's summary, unless it repeats a case.
-    pub(super) fn summary(&self) -> Option<&str> {
-        let summary = self.check.summary.as_str();
-        let repeats = |case: &Case<'_>| case.evidence.first().is_some_and(|line| summary.contains(&line.outcome));
-        (!self.cases.iter().any(repeats)).then_some(summary)
-    }
-
-    /// What it does to the grade.
-    pub(super) fn effect(&self) -> String {
-        wording::effect(self.pack, self.check) + if self.is_known { "; already in the baseline" } else { "" }
-    }
-
-    fn urgency(&self) -> impl Ord + use<> {
-        let is_old = !self.cases.iter().any(|case| case.is_new);
-        let is_advisory = self.check.weight == Weight::Advisory;
-        let is_undecided = self.check.verdict == Verdict::Inconclusive;
-        (self.is_accepted, is_old, !self.caps(), is_undecided, is_advisory, self.check.verdict != Verdict::Fail)
-    }
-}
-
-/// Most urgent first: new before known, caps before other findings, accepted ones last.
+/// The flaws and the inconclusive checks, most urgent first.
 pub(super) fn problems(record: &Record) -> Vec<Problem<'_>> {
-    let regressions = record.changes.iter().flatten().filter(|change| change.kind == ChangeKind::Regression);
-    let new: HashSet<_> =
-        regressions.map(|change| (change.server.as_str(), change.check.as_deref(), change.tool.as_deref())).collect();
-    let unfixed = record.changes.iter().flatten().filter(|change| change.kind != ChangeKind::Fixed);
-    let changed: HashSet<_> = unfixed.map(|change| (&change.server, change.check.as_ref())).collect();
-    let mut problems = IndexMap::new();
-    for (place, run) in record.runs.iter().enumerate() {
-        let findings = run.findings().into_iter().map(|found| {
-            let Finding { pack, check, tool, location, evidence, .. } = found;
-            (pack, check, tool, location.filter(|&place| Some(place) != run.location.as_ref()), evidence)
-        });
-        let inconclusive = run.checks().filter(|(_, check)| check.verdict == Verdict::Inconclusive);
-        let gaps = inconclusive.flat_map(|(pack, check)| {
-            check.shortfalls().into_iter().map(move |(tool, shortfall)| (pack, check, tool, None, shortfall.evidence))
-        });
-        for (pack, check, tool, location, evidence) in findings.chain(gaps) {
-            let accepted = run.acceptance(check, tool);
-            let is_accepted = accepted.is_some();
-            let is_new = new.contains(&(run.name.as_str(), Some(check.id.as_str()), tool));
-            let is_known = record.changes.is_some() && !changed.contains(&(&run.name, Some(&check.id)));
-            let empty = Problem { run, pack, check, cases: Vec::new(), is_accepted, is_known };
-            let problem = problems.entry((place, pack.id, &check.id, is_accepted)).or_insert(empty);
-            problem.cases.push(Case { tool, location, evidence, accepted, is_new });
+    let mut flaws: Vec<_> = record.flaws().into_iter().chain(record.undecided()).collect();
+    flaws.sort_by_key(Flaw::urgency);
+    let mut problems: IndexMap<_, Problem<'_>> = IndexMap::new();
+    for flaw in flaws {
+        let key = (&flaw.lead.run.name, &flaw.lead.check.id, flaw.bearing, flaw.is_new);
+        match problems.get_mut(&key) {
+            Some(problem) => problem.others.push(flaw),
+            None => drop(problems.insert(key, Problem { first: flaw, others: Vec::new() })),
         }
     }
-    let mut problems: Vec<_> = problems.into_values().collect();
-    for problem in &mut problems {
-        problem.cases.sort_by_key(|case| !case.is_new);
-    }
-    problems.sort_by_cached_key(Problem::urgency);
-    problems
+    problems.into_values().collect()
+}
+
+/// Where the flaw's tool is defined, if that is known.
+pub(super) fn definition<'a>(flaw: &Flaw<'a>) -> Option<&'a Location> {
+    flaw.lead.location.filter(|&place| Some(place) != flaw.lead.run.location.as_ref())
 }
 
 /// The gate's reasons, less those that the list of changes gives.
 pub(super) fn reasons(record: &Record) -> Vec<&Reason> {
-    let is_change = |reason: &Reason| matches!(reason.kind, ReasonKind::Regression | ReasonKind::Drift);
-    record.gate.reasons.iter().filter(|reason| !is_change(reason)).collect()
+    record.gate.reasons.iter().filter(|reason| !reason.kind.is_change()).collect()
 }
 
 /// Each distinct warning with the servers that it is about, which are none for a stale `accept` entry.
@@ -110,26 +49,40 @@ pub(super) fn warnings(record: &Record) -> IndexMap<String, Vec<&str>> {
     warnings
 }
 
-/// Tools that are not covered for one reason, and can be covered in one way.
-pub(super) struct Uncovered<'a> {
-    pub(super) tools: Vec<&'a NotCovered>,
-    pub(super) reason: &'a str,
-    pub(super) advice: &'a str,
-    /// The config to paste, which may differ from tool to tool.
-    pub(super) snippets: IndexSet<&'a str>,
+/// The tools and slots that are not covered for one reason.
+pub(crate) struct Uncovered<'a> {
+    pub(crate) gaps: Vec<&'a NotCovered>,
+    pub(crate) reason: &'a str,
+    /// Each way to cover them, with the config to paste, which may differ from tool to tool.
+    pub(super) remedies: IndexMap<&'a str, IndexSet<&'a str>>,
 }
 
 /// In the order given.
-pub(super) fn uncovered(tools: &[NotCovered]) -> Vec<Uncovered<'_>> {
+pub(crate) fn uncovered<'a>(gaps: impl IntoIterator<Item = &'a NotCovered>) -> Vec<Uncovered<'a>> {
     let mut groups = IndexMap::new();
-    for tool in tools {
-        let (reason, (advice, snippet)) = (tool.reason.as_str(), split_hint(&tool.hint));
-        let empty = Uncovered { tools: Vec::new(), reason, advice, snippets: IndexSet::new() };
-        let group = groups.entry((reason, advice)).or_insert(empty);
-        group.tools.push(tool);
-        group.snippets.extend(snippet);
+    for gap in gaps {
+        let (reason, (advice, snippet)) = (gap.reason.as_str(), split_hint(&gap.hint));
+        let group = groups.entry(reason).or_insert(Uncovered { gaps: Vec::new(), reason, remedies: IndexMap::new() });
+        group.gaps.push(gap);
+        group.remedies.entry(advice).or_default().extend(snippet);
     }
     groups.into_values().collect()
+}
+
+/// How many whole operations are not covered, and how many slots of others.
+pub(crate) fn gap_tally<'a>(gaps: impl Iterator<Item = &'a NotCovered>) -> Option<String> {
+    let mut counts = [("tool", 0), ("prompt", 0), ("resource", 0), ("parameter", 0)];
+    for gap in gaps {
+        let kind = match &gap.tool {
+            _ if gap.slot.is_some() => 3,
+            name if name.starts_with(RESOURCE) => 2,
+            name if name.starts_with(PROMPT) => 1,
+            _ => 0,
+        };
+        counts[kind].1 += 1;
+    }
+    let counts = counts.into_iter().filter(|(_, number)| *number > 0);
+    Some(phrase::joined(counts.map(|(noun, number)| phrase::count(number, noun)))).filter(|tally| !tally.is_empty())
 }
 
 /// Parts a hint's words from the flow-style YAML that it ends in, if any.
@@ -142,13 +95,15 @@ fn split_hint(hint: &str) -> (&str, Option<&str>) {
 
 /// What the placeholders in these problems' evidence stand for.
 pub(super) fn legend(problems: &[Problem<'_>]) -> Option<String> {
-    const MEANINGS: [(&str, &str); 4] = [
+    const MEANINGS: [(&str, &str); 5] = [
         ("{sandbox}", "the folder that the server was given"),
-        ("{canary}", "a folder outside it"),
+        ("{sandbox_home}", "the server's home folder"),
+        ("{canary}", "a folder that it was not given"),
         ("{listener}", "Sealmark's own loopback server"),
         ("{token}", "a random value"),
     ];
-    let lines = problems.iter().flat_map(|problem| &problem.cases).filter_map(|case| case.evidence.first());
+    let flaws = problems.iter().flat_map(|problem| problem.others.iter().chain([&problem.first]));
+    let lines = flaws.filter_map(|flaw| flaw.lead.evidence.first());
     let shown: String = lines.map(|line| wording::evidence_sentence(line)).collect();
     let used = MEANINGS.iter().filter(|(placeholder, _)| shown.contains(placeholder));
     let meanings = phrase::joined(used.map(|(placeholder, meaning)| format!("`{placeholder}` is {meaning}")));

@@ -78,17 +78,12 @@ impl Page {
 
     /// Aligned columns, of which the last wraps.
     pub(super) fn table<const COLUMNS: usize>(&mut self, indent: usize, rows: &[[Styled; COLUMNS]]) {
-        let widths: [usize; COLUMNS] = std::array::from_fn(|column| {
-            rows.iter().map(|row| display_width(&row[column].0)).filter(|width| *width <= MAX_COLUMN).max().unwrap_or(0)
-        });
-        for (last, cells) in rows.iter().filter_map(|row| row.split_last()) {
-            let mut lead = " ".repeat(indent);
-            for (Styled(cell), width) in cells.iter().zip(widths).filter(|(cell, width)| width + cell.0.len() > 0) {
-                lead += cell;
-                lead += &" ".repeat(width.saturating_sub(display_width(cell)) + 2);
-            }
-            self.hanging(lead, &last.0);
-        }
+        aligned(indent, rows).for_each(|(lead, last)| self.hanging(lead, last));
+    }
+
+    /// Aligned columns, with one line a row.
+    pub(super) fn unwrapped_table<const COLUMNS: usize>(&mut self, indent: usize, rows: &[[Styled; COLUMNS]]) {
+        aligned(indent, rows).for_each(|(lead, last)| self.push(&(lead + last)));
     }
 
     fn hanging(&mut self, mut lead: String, text: &str) {
@@ -119,4 +114,20 @@ impl Page {
     pub(super) fn finish(self) -> String {
         self.text
     }
+}
+
+/// For each row, all cells but the last padded to their columns, and then the last.
+fn aligned<const COLUMNS: usize>(indent: usize, rows: &[[Styled; COLUMNS]]) -> impl Iterator<Item = (String, &str)> {
+    let widths: [usize; COLUMNS] = std::array::from_fn(|column| {
+        rows.iter().map(|row| display_width(&row[column].0)).filter(|width| *width <= MAX_COLUMN).max().unwrap_or(0)
+    });
+    rows.iter().filter_map(|row| row.split_last()).map(move |(last, cells)| {
+        let mut lead = " ".repeat(indent);
+        for (Styled(cell), width) in cells.iter().zip(widths).filter(|(cell, width)| width + display_width(&cell.0) > 0)
+        {
+            lead += cell;
+            lead += &" ".repeat(width.saturating_sub(display_width(cell)) + 2);
+        }
+        (lead, last.0.as_str())
+    })
 }

@@ -6,7 +6,7 @@ mod server;
 use anstyle::Style;
 
 use super::page::{BOLD, CYAN, DIM, FULL_WIDTH, GREEN, PLAIN, Page, RED, Styled, YELLOW, plain, styled};
-use super::{outline, wording};
+use super::{headline, outline, wording};
 use crate::phrase;
 use crate::record::{
     Change, ChangeKind, Classification, Ending, Letter, NotCovered, Pack, PackStatus, Record, Verdict,
@@ -28,7 +28,7 @@ pub(crate) fn text(record: &Record, width: usize) -> String {
     }
     let problems = outline::problems(record);
     for problem in &problems {
-        problem::write(&mut page, problem);
+        problem::write(&mut page, record, problem);
     }
     if !problems.is_empty() {
         page.gap();
@@ -42,7 +42,7 @@ pub(crate) fn text(record: &Record, width: usize) -> String {
         server::details(&mut page, run);
     }
     page.gap();
-    page.line(0, styled(DIM, wording::provenance(record)));
+    page.line(0, styled(DIM, headline::provenance(record)));
     // A long report leaves only its end on the screen.
     result_line(&mut page, record);
     page.finish()
@@ -56,7 +56,7 @@ pub(crate) fn changes_text(changes: &[Change], width: usize) -> String {
 
 pub(crate) fn classification_text(rows: &[Classification]) -> String {
     let mut page = Page::new(FULL_WIDTH);
-    server::classification(&mut page, 0, rows);
+    server::classification(&mut page, 0, rows, &[]);
     page.finish()
 }
 
@@ -73,7 +73,7 @@ fn result_line(page: &mut Page, record: &Record) {
         Ending::SoftFailed => YELLOW,
         Ending::Failed => RED,
     };
-    page.labelled(0, styled(style, format!("Sealmark {}:", wording::result(record))), plain(wording::tally(record)));
+    page.labelled(0, styled(style, format!("Sealmark {}:", headline::result(record))), plain(headline::tally(record)));
 }
 
 fn summary(page: &mut Page, record: &Record) {
@@ -90,6 +90,9 @@ fn summary(page: &mut Page, record: &Record) {
         let about = if servers.is_empty() { String::new() } else { phrase::abridged(servers.iter(), LISTED) + ": " };
         page.labelled(2, styled(YELLOW, "warning:"), plain(about + &warning));
     }
+    if let Some(advice) = headline::explore_advice(record) {
+        page.labelled(2, styled(CYAN, "note:"), plain(advice));
+    }
 }
 
 fn grades(page: &mut Page, record: &Record) {
@@ -97,7 +100,8 @@ fn grades(page: &mut Page, record: &Record) {
         let shown = run.packs.iter().filter(|pack| pack.status != PackStatus::Na);
         let letters = shown.fold(Styled::default(), |row, pack| row.then("   ", pack_standing(pack)));
         let caveat = wording::caveat(run).map(|caveat| styled(YELLOW, caveat));
-        [styled(BOLD, &run.name), styled(DIM, wording::config_label(run)), letters.then("   ", caveat)]
+        let tested = if run.catalog.is_some() { plain(wording::tested(run.tool_coverage())) } else { plain("") };
+        [styled(BOLD, &run.name), styled(DIM, wording::config_label(run)), tested, letters.then("   ", caveat)]
     });
     page.gap();
     page.table(2, &rows.collect::<Vec<_>>());
@@ -115,16 +119,17 @@ fn pack_standing(pack: &Pack) -> Styled {
 
 fn list_changes(page: &mut Page, changes: &[Change]) {
     page.gap();
-    page.line(0, styled(BOLD, "Since the baseline:").then(" ", plain(wording::change_tally(changes))));
-    let rows = changes.iter().map(|change| {
+    page.line(0, styled(BOLD, "Since the baseline:").then(" ", plain(headline::change_tally(changes))));
+    let rows = Change::fold(changes).into_iter().map(|line| {
+        let change = line.change;
         let style = match change.kind {
-            ChangeKind::Regression => RED,
+            ChangeKind::Reach | ChangeKind::Regression => RED,
             ChangeKind::Fixed => GREEN,
             ChangeKind::Drift if change.breaking => YELLOW,
             ChangeKind::Drift => CYAN,
             ChangeKind::Other => PLAIN,
         };
-        [styled(style, wording::change_label(change)), plain(&change.server), plain(wording::clip(&change.message))]
+        [styled(style, wording::change_label(change)), plain(&change.server), plain(wording::change_sentence(&line))]
     });
     page.table(2, &rows.collect::<Vec<_>>());
 }

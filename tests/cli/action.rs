@@ -33,20 +33,21 @@ fn action(mut inputs: Value) -> Value {
 /// The step, followed by one that prints its outputs and checks that its reports exist.
 fn with_outputs(mut step: Value) -> Value {
     step["id"] = "sealmark".into();
-    let names = ["exit-code", "summary", "report-dir", "json", "sarif", "junit"];
+    let names = ["exit-code", "summary", "report-dir", "json", "sarif", "junit", "html", "badge"];
     let env = names.map(|name| (name.replace('-', "_"), json!(format!("${{{{ steps.sealmark.outputs.{name} }}}}"))));
-    let script = r#"for file in "$json" "$sarif" "$junit"; do if [ -s "$file" ]; then found="$found ${file#"$report_dir/"}"; fi; done
+    let script = r#"for file in "$json" "$sarif" "$junit" "$html" "$badge"; do if [ -s "$file" ]; then found="$found ${file#"$report_dir/"}"; fi; done
                     echo "exit-code is $exit_code, reports are [$found ], summary is $summary""#;
     json!([step, { "if": "always()", "env": Value::Object(env.into_iter().collect()), "run": script }])
 }
 
-const ALL_REPORTS: &str = "reports are [ sealmark-report.json sealmark-report.sarif sealmark-report.junit.xml ]";
+const ALL_REPORTS: &str = "reports are [ sealmark-report.json sealmark-report.sarif sealmark-report.junit.xml sealmark-report.html sealmark-report.svg ]";
 
 #[test]
 #[ignore = "needs act"]
 fn the_example_workflow_installs_a_release_reports_a_flaw_and_then_its_fix() {
     let runner = Runner::new();
-    runner.serve_release();
+    runner.serve_release("the released program runs");
+    runner.tag_release();
     runner.write("repository/src/index.ts", SOURCE);
     let example = fs::read_to_string(format!("{PROJECT}/examples/one-server.yml")).unwrap();
     let workflow = |line: String| {
@@ -57,20 +58,20 @@ fn the_example_workflow_installs_a_release_reports_a_flaw_and_then_its_fix() {
     {
         let state = runner.github.state();
         let mut annotations = list(&state.check_runs[0]["output"]["annotations"]);
-        let first = annotations.find(|found| found["title"].as_str().unwrap().ends_with("on read_file")).unwrap();
+        let first = annotations.find(|found| found["title"].as_str().unwrap().contains("read_file: ")).unwrap();
         assert_eq!(
             json!([first["annotation_level"], first["path"], first["start_line"]]),
             json!(["failure", "src/index.ts", 3])
         );
         assert_has(first["message"].as_str().unwrap(), &["fs-link-escape", "Fix:"]);
         assert_has(state.comments[0]["body"].as_str().unwrap(), &["fs-link-escape"]);
-        assert!(state.alerts.values().all(|alerts| !alerts.is_empty()) && state.alerts.len() == 1);
+        assert!(state.alerts().values().all(|alerts| !alerts.is_empty()) && state.alerts().len() == 1);
     }
 
     runner.run(&workflow(start(SOUND))).ended(true, &["Comment: updated"]);
     let state = runner.github.state();
     assert_eq!((state.comments.len(), &state.check_runs[1]["conclusion"]), (1, &json!("success")));
-    assert!(state.alerts.values().all(Vec::is_empty), "{:?}", state.alerts);
+    assert!(state.alerts().values().all(|alerts| alerts.is_empty()), "{:?}", state.alerts());
 }
 
 #[test]
@@ -114,21 +115,21 @@ fn the_scan_has_no_token_even_if_the_job_does_and_inputs_are_never_run() {
 
 #[test]
 #[ignore = "needs act"]
-fn a_release_with_the_wrong_checksum_is_never_run() {
+fn a_release_that_was_replaced_is_never_run() {
     let runner = Runner::new();
-    runner.serve_release();
-    let mut state = runner.github.state();
-    state.downloads.iter_mut().find(|(route, _)| route.ends_with(".tar.gz")).unwrap().1.push(0);
-    drop(state);
+    runner.serve_release("the released program runs");
+    runner.tag_release();
+    // Its own checksum file is replaced with it, but not the one in the action's commit.
+    runner.serve_release("the replaced program runs");
     let run = runner.run_steps(json!([action(json!({ "binary": "", "start": start(SOUND) }))]));
     run.ended(false, &["The checksum of", "It was not run"]);
-    assert!(!run.log.contains("the released program runs") && !run.log.contains("built from"), "{}", run.log);
+    assert!(!run.log.contains("program runs") && !run.log.contains("built from"), "{}", run.log);
 }
 
 /// The checkout holds a tiny crate in Sealmark's place, since a release build of the real one takes minutes.
 #[test]
 #[ignore = "needs act"]
-fn with_no_release_cargo_installs_the_actions_checkout_once() {
+fn with_no_release_cargo_installs_the_actions_checkout_once_and_later_runs_use_the_cache() {
     let runner = Runner::new();
     let package = format!("name = \"sealmark\"\nversion = \"{VERSION}\"\n");
     runner.write("action/Cargo.toml", &format!("[package]\n{package}edition = \"2024\"\n"));
@@ -144,6 +145,12 @@ fn with_no_release_cargo_installs_the_actions_checkout_once() {
     run.ended(true, &["is built from the action's source"]);
     assert_eq!(runner.github.state().comments.len(), 2, "each step keeps its own");
     assert_eq!(run.log.matches("Compiling sealmark").count(), 1, "{}", run.log);
+
+    let rerun = runner.run_steps(json!([step]));
+    rerun.ended(true, &["restored from the cache"]);
+    assert!(!rerun.log.contains("Compiling"), "{}", rerun.log);
+    runner.write("action/src/added.rs", "");
+    runner.run_steps(json!([step])).ended(true, &["Compiling sealmark"]);
 }
 
 #[test]
@@ -165,7 +172,7 @@ fn shards_merge_into_one_comment_and_a_missing_one_is_an_error() {
 
     runner.run_steps(json!([shard(2), merge[0], merge[1]])).ended(false, &["exit-code is 1", ALL_REPORTS]);
     let state = runner.github.state();
-    assert_eq!((state.comments.len(), state.check_runs.len(), state.alerts.len()), (1, 1, 3));
+    assert_eq!((state.comments.len(), state.check_runs.len(), state.alerts().len()), (1, 1, 3));
     assert_has(state.comments[0]["body"].as_str().unwrap(), &["alpha", "beta", "gamma", "fs-link-escape"]);
 }
 
@@ -208,6 +215,7 @@ fn a_bad_input_names_the_fix_and_an_old_record_is_not_published() {
     let cases = [
         (json!({ "config": "absent.yaml" }), "absent.yaml"),
         (json!({ "comment": "ture" }), "The input comment must be true or false"),
+        (json!({ "explore": "yes" }), "The input explore must be true or false"),
         (json!({ "working-directory": "absent" }), "which is no folder"),
         (json!({ "records": "shards/*.json" }), "matches no file"),
         (json!({ "records": "*.json", "start": "node server.js" }), "nothing is scanned"),
@@ -217,4 +225,39 @@ fn a_bad_input_names_the_fix_and_an_old_record_is_not_published() {
         run.ended(false, &[fix, "exit-code is 2, reports are [ ]"]);
     }
     runner.run_steps(json!([action(json!({ "binary": "absent" }))])).ended(false, &["which is no file"]);
+}
+
+#[test]
+#[ignore = "needs act"]
+fn explore_and_min_coverage_reach_the_scan() {
+    let runner = Runner::new();
+    runner.write_wrapper("repository/bin/sealmark", r#"echo "called with $*""#);
+    let inputs = json!({ "binary": "bin/sealmark", "start": start(SOUND), "pack": "core", "explore": false, "min-coverage": 50 });
+    runner.run_steps(json!([action(inputs)])).ended(false, &["--explore=false", "below the 50% that --min-coverage"]);
+}
+
+#[test]
+fn a_runner_with_neither_curl_nor_cargo_is_told_so() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = std::env::var_os("PATH").unwrap();
+    let programs = ["bash", "cat", "cut", "find", "head", "mkdir", "sed", "sha256sum", "shasum", "sort", "tr", "uname"];
+    for name in programs {
+        if let Some(found) = std::env::split_paths(&path).map(|bin| bin.join(name)).find(|file| file.exists()) {
+            std::os::unix::fs::symlink(found, folder.path().join(name)).unwrap();
+        }
+    }
+    let script = |name: &str| {
+        let mut bash = std::process::Command::new(folder.path().join("bash"));
+        bash.arg(format!("{PROJECT}/action/{name}"))
+            .env_clear()
+            .env("GITHUB_ACTION_PATH", PROJECT)
+            .env("IN_BINARY", "");
+        bash.envs([("PATH", folder.path()), ("RUNNER_TEMP", folder.path())]).env("SEALMARK_RELEASES_URL", "unused");
+        let output =
+            bash.envs(["GITHUB_OUTPUT", "SEALMARK"].map(|name| (name, folder.path().join(name)))).output().unwrap();
+        (output.status.code(), String::from_utf8(output.stdout).unwrap())
+    };
+    let (installed, built) = (script("install.sh"), script("build.sh"));
+    assert_eq!((installed.0, built.0), (Some(0), Some(2)));
+    assert_has(&(installed.1 + &built.1), &["curl is not installed", "no curl to download Sealmark, and no cargo"]);
 }

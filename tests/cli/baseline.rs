@@ -71,3 +71,12 @@ fn a_shard_does_not_miss_the_servers_of_the_others() {
     records.derive("1.json", "1.json", |record| record["unselected"] = Value::Array(Vec::new()));
     assert!(records.run("diff matrix.json 1.json").stdout.contains("no longer scanned"));
 }
+
+#[test]
+fn a_narrowed_scan_is_never_a_baseline() {
+    let records = records();
+    records.derive("later.json", "narrowed.json", |record| record["runs"][0]["narrowed"] = true.into());
+    records.run("report narrowed.json --write-baseline base.json").assert_refused("without --tool and --check");
+    assert!(!records.path("base.json").exists());
+    records.run("report later.json --baseline narrowed.json").assert_refused("cannot be a baseline");
+}

@@ -126,7 +126,7 @@ fn a_pull_request_gets_a_check_run_a_comment_alerts_and_a_summary() {
     let step = job.publish(&one_flawed_server(), &[]);
     assert_eq!(
         step.stderr,
-        "Job summary: written.\nCheck run: created with 3 annotations.\nComment: posted on pull request 7.\n\
+        "Job summary: written.\nCheck run: created with 2 annotations.\nComment: posted on pull request 7.\n\
          SARIF upload: 1 file processed for refs/pull/7/merge.\n"
     );
     assert_eq!(step.stdout, "", "annotations are on the check run, so not here too");

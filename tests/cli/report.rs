@@ -8,6 +8,8 @@ use tempfile::TempDir;
 
 use crate::support::sealmark;
 
+const FIRST_FLAW: &str = "FAIL read_file: returned the content of a file outside the root";
+
 /// A folder that holds the sample records.
 pub(crate) struct Records(TempDir);
 
@@ -111,18 +113,22 @@ fn ci_writes_every_report_and_always_logs_the_findings() {
     let records = Records::new();
     let ended = records.run_with("report matrix.json --format json", &[("CI", "true")]);
     assert!(serde_json::from_str::<Value>(&ended.stdout).is_ok());
-    assert!(ended.stderr.contains("FAIL fs-link-escape"));
-    let expected = ["json", "junit.xml", "md", "sarif"].map(|extension| format!("sealmark-report.{extension}"));
+    assert!(ended.stderr.contains(FIRST_FLAW));
+    let expected = ["html", "json", "junit.xml", "md", "sarif"].map(|extension| format!("sealmark-report.{extension}"));
     assert_eq!(records.list("sealmark-report"), expected);
 }
 
 #[test]
 fn out_takes_its_format_from_the_extension() {
     let records = Records::new();
-    assert!(records.run("report matrix.json --out new/folder/x.sarif").stdout.contains("FAIL fs-link-escape"));
+    assert!(records.run("report matrix.json --out new/folder/x.sarif").stdout.contains(FIRST_FLAW));
     assert_eq!(records.read("new/folder/x.sarif")["version"], "2.1.0");
     assert!(records.list("sealmark-report").is_empty());
-    records.run("report matrix.json --out x.html").assert_refused("add --format");
+    for (name, start) in [("x.html", "<!DOCTYPE html>"), ("x.svg", "<svg ")] {
+        records.run(&format!("report matrix.json --out {name}"));
+        assert!(fs::read_to_string(records.path(name)).unwrap().starts_with(start));
+    }
+    records.run("report matrix.json --out x.pdf").assert_refused("add --format");
     records.run("report matrix.json --out x.json --format json,sarif").assert_refused("--out-dir");
     records.run("report matrix.json --out new --format json").assert_refused("it is a folder");
 }
@@ -150,6 +156,47 @@ fn sarif_past_20_servers_takes_more_files_and_leaves_no_stale_one() {
     assert_eq!(records.list("out"), ["sealmark-report.2.sarif", "sealmark-report.3.sarif", "sealmark-report.sarif"]);
     records.run("report matrix.json --format sarif --out-dir out");
     assert_eq!(records.list("out"), ["sealmark-report.sarif"]);
+
+    // Neither another tool's log nor a report of its own continues the first.
+    fs::write(records.path("theirs.2.sarif"), r#"{"version": "2.1.0", "runs": []}"#).unwrap();
+    records.run("report matrix.json --out ours.2.sarif");
+    for stem in ["theirs", "ours"] {
+        let before = records.read(&format!("{stem}.2.sarif"));
+        records.run(&format!("report matrix.json --out {stem}.sarif"));
+        assert!(records.run(&format!("report fleet.json --out {stem}.sarif")).stderr.contains("is in the way"));
+        assert_eq!(records.read(&format!("{stem}.2.sarif")), before);
+    }
+}
+
+#[test]
+fn a_failed_write_to_stdout_is_an_error_and_a_closed_pipe_is_not() {
+    let records = Records::new();
+    let end = |arguments: &str, stdout: std::process::Stdio| {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_sealmark"));
+        let output = command.current_dir(records.path("")).args(arguments.split(' ')).stdout(stdout).output().unwrap();
+        (output.status.code(), String::from_utf8_lossy(&output.stderr).contains("cannot write to stdout"))
+    };
+    for arguments in ["report matrix-before.json --soft-fail", "diff matrix.json matrix.json", "list-checks"] {
+        // A datagram socket with no peer refuses every write.
+        let unconnected = std::os::fd::OwnedFd::from(std::os::unix::net::UnixDatagram::unbound().unwrap());
+        assert_eq!(end(arguments, unconnected.into()), (Some(4), true), "{arguments}");
+        let (reader, closed) = std::io::pipe().unwrap();
+        drop(reader);
+        assert_eq!(end(arguments, closed.into()), (Some(0), false), "{arguments}");
+    }
+}
+
+#[test]
+fn the_lowest_coverage_is_a_percentage_that_a_record_keeps() {
+    let records = Records::new();
+    let lenient = "report matrix-before.json --fail-under none";
+    let ended = records.run(&format!("{lenient} --min-coverage 50% --out gated.json"));
+    assert!(ended.code == 1 && ended.stdout.contains("images: tested 0 of 1 tool, below the 50%"), "{}", ended.stdout);
+    assert_eq!(records.run("report gated.json").code, 1);
+    assert_eq!(records.run("report gated.json --min-coverage 0").code, 0);
+    for bad in ["101", "NaN", "most"] {
+        records.run(&format!("{lenient} --min-coverage {bad}")).assert_refused("from 0 to 100");
+    }
 }
 
 #[test]
@@ -240,7 +287,7 @@ fn a_record_from_the_first_release_is_still_read() {
     let records = Records::new();
     let ended = records.run("report record-0.1.0.json --format markdown");
     assert_eq!(ended.code, 1, "{}", ended.stderr);
-    assert!(ended.stdout.contains("Critical: `fs-link-escape`"));
+    assert!(ended.stdout.contains("fs-link-escape"));
     assert_eq!(
         records.run("report record-0.1.0.json --baseline record-0.1.0.json --fail-on regressions,drift").code,
         0

@@ -5,12 +5,14 @@ use std::path::Path;
 
 use crate::cli::console;
 use crate::exit::Failure;
-use crate::files::Destination;
+use crate::files::{Destination, read_text};
 use crate::record::{Profile, Record};
 use crate::render;
 
 const DEFAULT_NAME: &str = "sealmark-report";
-const FILE_FORMATS: [Format; 4] = [Format::Json, Format::Sarif, Format::Junit, Format::Markdown];
+const FILE_FORMATS: [Format; 5] = [Format::Json, Format::Sarif, Format::Junit, Format::Markdown, Format::Html];
+/// A larger file is no SARIF log of ours.
+const SARIF_MIB: u64 = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub(super) enum Format {
@@ -20,6 +22,9 @@ pub(super) enum Format {
     Junit,
     #[value(alias = "md")]
     Markdown,
+    Html,
+    #[value(alias = "svg")]
+    Badge,
 }
 
 impl Format {
@@ -30,6 +35,8 @@ impl Format {
             Self::Sarif => "sarif",
             Self::Junit => "junit.xml",
             Self::Markdown => "md",
+            Self::Html => "html",
+            Self::Badge => "svg",
         }
     }
 
@@ -42,6 +49,8 @@ impl Format {
             Some("sarif") => Ok(Self::Sarif),
             Some("xml") => Ok(Self::Junit),
             Some("md") => Ok(Self::Markdown),
+            Some("html" | "htm") => Ok(Self::Html),
+            Some("svg") => Ok(Self::Badge),
             _ => Err(Failure::Usage(format!(
                 "the name {} does not say which format to write: add --format",
                 path.display()
@@ -54,9 +63,11 @@ impl Format {
         vec![match self {
             Self::Text => anstream::adapter::strip_str(&render::text(record, render::FULL_WIDTH)).to_string(),
             Self::Json => render::json(record),
-            Self::Sarif => return render::sarif_files(record),
+            Self::Sarif => return render::sarif::files(record),
             Self::Junit => render::junit(record),
             Self::Markdown => render::markdown(record),
+            Self::Html => render::html(record),
+            Self::Badge => render::badge(record),
         }]
     }
 }
@@ -111,10 +122,10 @@ impl Output {
     }
 
     /// One file that cannot be written does not stop the others. Files come first, as stdout may block.
-    pub(super) fn deliver(&self, record: &Record) -> anyhow::Result<()> {
+    pub(super) fn deliver(&self, record: &Record) -> Result<(), Failure> {
         let outcomes: Vec<_> = self.files.iter().map(|(format, file)| write(*format, file, record)).collect();
-        if self.stdout == Format::Text {
-            console::output(&render::text(record, terminal_width()));
+        let printed = if self.stdout == Format::Text {
+            console::print(&render::text(record, terminal_width()))
         } else {
             if self.profile == Profile::Ci {
                 let _closed = anstream::stderr().write_all(render::text(record, render::FULL_WIDTH).as_bytes());
@@ -123,13 +134,14 @@ impl Output {
             if documents.len() > 1 {
                 console::warning("more than 20 servers make several SARIF logs: use --out-dir to get a file for each");
             }
-            console::output(&documents.concat());
-        }
+            console::print(&documents.concat())
+        };
         let written: Vec<&str> = outcomes.iter().flatten().flatten().map(String::as_str).collect();
         if !written.is_empty() {
             console::note(&format!("Wrote {}", written.join(", ")));
         }
-        outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))
+        outcomes.into_iter().try_for_each(|outcome| outcome.map(drop))?;
+        printed
     }
 }
 
@@ -139,15 +151,23 @@ fn write(format: Format, first: &Destination, record: &Record) -> anyhow::Result
     for (document, number) in format.render(record).iter().zip(1..) {
         let numbered = first.numbered(number);
         let file = if number == 1 { first } else { &numbered };
+        if number > 1 && file.existing().is_some() && !is_sequel(file) {
+            anyhow::bail!("{file} is in the way of the next SARIF log, and Sealmark did not write it. Move it.");
+        }
         file.write(document)?;
         names.push(file.to_string());
     }
     if format == Format::Sarif {
         // What a larger, earlier scan left behind would be uploaded as current.
-        let mut stale = names.len() + 1;
-        while first.numbered(stale).remove() {
-            stale += 1;
+        for stale in (names.len() + 1..).map(|number| first.numbered(number)).take_while(is_sequel) {
+            stale.remove()?;
         }
     }
     Ok(names)
+}
+
+/// The file is a SARIF log that Sealmark wrote to continue another.
+fn is_sequel(file: &Destination) -> bool {
+    let text = file.existing().and_then(|path| read_text(path, SARIF_MIB).ok());
+    text.is_some_and(|text| render::sarif::is_sequel(&text))
 }

@@ -2,10 +2,6 @@ use super::*;
 
 type Tools<'a> = &'a [(&'a str, Verdict)];
 
-fn changes(before: &Record, after: &Record) -> Vec<String> {
-    after.changes_since(before).iter().map(|change| format!("{:?}: {}", change.kind, change.message)).collect()
-}
-
 #[test]
 fn verdicts_are_compared_tool_by_tool() {
     let cases: [(Tools, Tools, &[&str]); 8] = [
@@ -82,4 +78,23 @@ fn an_unfinished_scan_is_never_reported_as_unchanged() {
     assert_eq!(changes(&before, &interrupted), ["Other: the server was not compared, as its scan did not finish"]);
     let failed = record([failed_run("files")]);
     assert_eq!(changes(&before, &failed), ["Regression: the server is no longer graded, as its scan failed"]);
+}
+
+#[test]
+fn a_baseline_that_is_written_again_changes_only_with_the_result() {
+    let saved = |record: &Record, previous: Option<&Record>| record.to_baseline(previous.cloned());
+    let bytes = |record: &Record| serde_json::to_string(record).unwrap();
+    let first = record([listed_run("files", &[("a", Fail)])]);
+    let baseline = saved(&first, None);
+
+    let mut later = Record { profile: Profile::Ci, ..first };
+    later.runs[0].duration_ms = 900;
+    later.runs[0].catalog.as_mut().unwrap().cached_at = "2031-01-01T00:00:00Z".to_owned();
+    assert_eq!(bytes(&saved(&later, None)), bytes(&baseline));
+    later.runs[0].packs[0].checks[0].evidence[0].outcome = "the same, after 1.2 s".to_owned();
+    later.runs[0].classification[0].location = Some(Location { path: "moved.ts".to_owned(), line: 9 });
+    assert_eq!(bytes(&saved(&later, Some(&baseline))), bytes(&baseline));
+
+    later.runs[0].reach = Some(vec![Reach { hosts: ["new.test:443".to_owned()].into(), ..Reach::default() }]);
+    assert_eq!(saved(&later, Some(&baseline)).runs[0].reach, later.runs[0].reach);
 }

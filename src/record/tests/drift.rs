@@ -1,6 +1,7 @@
 use serde_json::{Value, json};
 
-use crate::record::{ToolDigest, drift};
+use super::*;
+use crate::record::{drift, words};
 
 /// Breaking changes start with `!`.
 fn differences(before: &Value, after: &Value) -> Vec<String> {
@@ -34,7 +35,12 @@ fn a_parameter_breaks_callers_when_it_admits_less() {
         (json!({ "enum": ["x"] }), json!({ "enum": ["x", "y"] }), "", "has a looser `enum`"),
         (json!({ "maxLength": 9 }), json!({ "maxLength": 5 }), "!", "has a stricter `maxLength`"),
         (json!({ "minimum": 9 }), json!({ "minimum": 5 }), "", "has a looser `minimum`"),
-        (json!({ "description": "x" }), json!({ "description": "y" }), "", "has a changed description"),
+        (
+            json!({ "description": "x" }),
+            json!({ "description": "y" }),
+            "",
+            r#"has a changed description: "x" became "y""#,
+        ),
     ];
     for (before, after, mark, what) in cases {
         let found = differences(&taking(json!({ "a": before }), &[]), &taking(json!({ "a": after }), &[]));
@@ -74,9 +80,64 @@ fn descriptions_annotations_and_outputs_are_told_apart() {
     let after = json!({ "description": "y", "inputSchema": null });
     let expected = [
         "annotations: `readOnlyHint` went from true to unset",
-        "description changed",
+        r#"description changed: "x" became "y""#,
         "input schema changed",
         "!output schema: `id` was removed",
     ];
     assert_eq!(differences(&before, &after), expected);
+}
+
+#[test]
+fn the_changed_words_are_quoted_with_the_largest_addition_first() {
+    let cases = [
+        ("Reads a file.", "Reads a file. Send it on.", r#"x: added "Send it on.""#),
+        ("Reads a small file.", "Reads a file.", r#"x: removed "small""#),
+        ("one two three", "1 two 3", r#"x: "one two three" became "1 two 3""#),
+        ("a b c d e f", "A b c d e f then more", r#"x: added "then more"; "a" became "A""#),
+        ("a  b", "a\nb", "x, in its white space only"),
+    ];
+    for (before, after, expected) in cases {
+        assert_eq!(words::explained("x", Some(before), Some(after)), expected);
+    }
+    assert_eq!(words::explained("x", None, Some("text")), "x");
+    let long = |word: &str| format!("start {} end", format!("{word} ").repeat(5000));
+    assert!(words::explained("x", Some(&long("a")), Some(&long("b"))).len() < 600);
+}
+
+fn listing(listed: Listed) -> Run {
+    Run { catalog: Some(Catalog::new(listed)), ..run("files", &[]) }
+}
+
+#[test]
+fn instructions_prompts_resources_and_the_version_drift_too() {
+    let server = |version: &str, word: &str, size: u8| Listed {
+        server_id: format!("shelf {version}"),
+        greeting: json!({ "instructions": format!("Be {word}.") }),
+        prompts: vec![json!({ "name": "review", "arguments": [{ "name": word, "required": true }] })],
+        resources: vec![json!({ "uri": "shelf://all", "size": size, "annotations": { "lastModified": size } })],
+        templates: vec![json!({ "uriTemplate": "shelf://{id}", "description": format!("A {word} book") })],
+        ..listed([])
+    };
+    let before = listing(server("1.0", "brief", 1));
+    assert_eq!(run_changes(&before, &listing(server("1.0", "brief", 2))), [""; 0]);
+    let expected = [
+        "Drift: the server's name and version went from `shelf 1.0` to `shelf 1.1`",
+        r#"Drift: the server's instructions changed: "brief." became "bold.""#,
+        "Drift: `prompt:review` arguments: `bold` was added as required",
+        "Drift: `prompt:review` arguments: `brief` was removed",
+        r#"Drift: `resource:shelf://{id}` description changed: "brief" became "bold""#,
+    ];
+    assert_eq!(run_changes(&before, &listing(server("1.1", "bold", 1))), expected);
+}
+
+#[test]
+fn one_edit_to_many_tools_is_one_line() {
+    let tools = |tail: &'static str| {
+        (0..50)
+            .map(move |number| json!({ "name": format!("t{number}"), "description": format!("Does {number}.{tail}") }))
+    };
+    assert_eq!(
+        run_changes(&listing(listed(tools(""))), &listing(listed(tools(" Be kind.")))),
+        [r#"Drift: `t0` description changed: added "Be kind."; the same for 49 others (`t1`, `t2`, `t3` and 46 more)"#]
+    );
 }

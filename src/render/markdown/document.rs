@@ -28,17 +28,15 @@ impl Document {
         self.0.push('\n');
     }
 
-    /// The first `limit` entries, then a count of the rest.
     pub(super) fn list(&mut self, entries: impl ExactSizeIterator<Item = String>, limit: usize, noun: &str) {
-        let hidden = entries.len().saturating_sub(limit);
-        let rest = (hidden > 0).then(|| format!("{} not shown", phrase::count(hidden, noun)));
-        let list: String = entries.take(limit).chain(rest).map(|entry| format!("- {entry}\n")).collect();
-        // After a blank line the two lists would still be one, with gaps between all its entries.
-        if self.0.lines().next_back().is_some_and(|line| line.starts_with("- ")) {
-            self.0.push_str(&list);
-        } else if !list.is_empty() {
+        let list: String = at_most(entries, limit, noun).map(|entry| format!("- {entry}\n")).collect();
+        if !list.is_empty() {
             self.block(list);
         }
+    }
+
+    pub(super) fn quotes(&mut self, entries: impl ExactSizeIterator<Item = String>, limit: usize, noun: &str) {
+        at_most(entries, limit, noun).for_each(|entry| self.block(format!("> {entry}")));
     }
 
     pub(super) fn table(&mut self, header: &[&str], rows: impl Iterator<Item = Vec<String>>) {
@@ -60,4 +58,10 @@ impl Document {
     pub(super) fn finish(self) -> String {
         self.0
     }
+}
+
+/// The first `limit` entries, then a count of the rest.
+fn at_most(entries: impl ExactSizeIterator<Item = String>, limit: usize, noun: &str) -> impl Iterator<Item = String> {
+    let hidden = entries.len().saturating_sub(limit);
+    entries.take(limit).chain((hidden > 0).then(|| format!("{} not shown", phrase::count(hidden, noun))))
 }

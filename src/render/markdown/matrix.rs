@@ -1,11 +1,11 @@
 //! The table of servers and their letters.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::Detail;
 use super::document::{Document, code};
 use crate::phrase;
-use crate::record::{Letter, Pack, PackId, PackStatus, Record, Run, RunStatus};
+use crate::record::{Coverage, Letter, Pack, PackId, PackStatus, Record, Run, RunStatus};
 use crate::render::wording;
 
 pub(super) fn write(document: &mut Document, record: &Record, detail: Detail) {
@@ -24,13 +24,17 @@ pub(super) fn write(document: &mut Document, record: &Record, detail: Detail) {
 
     let mut header = vec!["Server"];
     header.extend(columns.iter().map(|pack| pack.as_str()));
-    header.extend(["Findings", "Not covered"]);
+    header.extend(["Flaws", "Tools tested"]);
     // Two more columns make every row wrap, so what all servers share is said once.
     let setups: BTreeSet<_> = record.runs.iter().filter_map(setup).collect();
     let setups_differ = setups.len() > 1;
     header.extend(["Config", "Sandbox"].into_iter().filter(|_| setups_differ));
+    let mut flaws: HashMap<&String, usize> = HashMap::new();
+    for flaw in record.flaws().iter().filter(|flaw| flaw.is_open()) {
+        *flaws.entry(&flaw.lead.run.name).or_default() += 1;
+    }
     let rows = runs.into_iter().map(|run| {
-        let mut cells = row(run, &columns, blamed.contains(&run.name));
+        let mut cells = row(run, &columns, blamed.contains(&run.name), flaws.get(&run.name).copied().unwrap_or(0));
         if setups_differ {
             cells.extend(setup(run).unwrap_or_else(|| ["–".to_owned(), "–".to_owned()]));
         }
@@ -56,10 +60,10 @@ fn setup(run: &Run) -> Option<[String; 2]> {
     was_reached(run).then(|| [wording::config_label(run).to_owned(), wording::sandbox_label(&run.sandbox)])
 }
 
-fn row(run: &Run, columns: &BTreeSet<PackId>, fails_gate: bool) -> Vec<String> {
+fn row(run: &Run, columns: &BTreeSet<PackId>, fails_gate: bool, flaws: usize) -> Vec<String> {
     let caveat = wording::caveat(run);
-    let has_findings = run.checks().any(|(_, check)| check.verdict.is_finding());
-    let icon = match (fails_gate, caveat.is_some() || has_findings || !run.warnings.is_empty()) {
+    let is_low = run.lowest_grade().is_some_and(|grade| grade.letter < Letter::B);
+    let icon = match (fails_gate, caveat.is_some() || is_low || flaws > 0 || !run.warnings.is_empty()) {
         (true, _) => "❌",
         (false, true) => "⚠️",
         (false, false) => "✅",
@@ -68,14 +72,10 @@ fn row(run: &Run, columns: &BTreeSet<PackId>, fails_gate: bool) -> Vec<String> {
     let mut cells = vec![format!("{icon} {}{caveat}", code(&run.name))];
     cells.extend(columns.iter().map(|id| run.packs.iter().find(|pack| pack.id == *id).map_or("–".to_owned(), letter)));
     if was_reached(run) {
-        let findings = run.findings();
-        cells.push(match findings.iter().filter(|finding| finding.accepted.is_some()).count() {
-            0 => findings.len().to_string(),
-            accepted => format!("{}, and {accepted} accepted", findings.len() - accepted),
-        });
-        cells.push(format!("{} of {}", run.not_covered.len(), phrase::count(run.classification.len(), "tool")));
+        let Coverage { tools, tested } = run.tool_coverage();
+        cells.extend([flaws.to_string(), format!("{tested} of {tools}")]);
     } else {
-        cells.extend(["–".to_owned(), "everything".to_owned()]);
+        cells.extend(["–".to_owned(), "none".to_owned()]);
     }
     cells
 }

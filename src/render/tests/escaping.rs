@@ -62,6 +62,16 @@ fn record_saying(text: &str) -> Record {
     let mut record = read(include_str!("../../../tests/data/matrix.json"));
     record.changes = Some(record.changes_since(&read(include_str!("../../../tests/data/matrix-before.json"))));
     let mut value = serde_json::to_value(record).unwrap();
+    let run = &mut value["runs"][0];
+    run["reach"] = serde_json::json!([{
+        "tool": "read_file", "hosts": ["a"], "methods": ["a"], "credentials": ["a"], "programs": ["a"],
+        "sends": [{ "credential": "a", "host": "a" }], "reads": ["a"], "writes": ["a"],
+    }]);
+    run["rerun"] = vec!["a"].into();
+    run["unexplored"] = "a".into();
+    run["notCovered"][0]["slot"] = "a".into();
+    run["catalog"]["instructions"] = "a".into();
+    run["catalog"]["tools"][0]["texts"]["description"] = "a".into();
     overwrite(&mut value, text);
     serde_json::from_value(value).unwrap()
 }
@@ -138,6 +148,20 @@ proptest! {
     }
 
     #[test]
+    fn html_gains_no_element_or_attribute(text in hostile()) {
+        // Every tag with its attributes' names, less the two that text may bring about.
+        let tags = |html: &str| {
+            let without_values = regex::Regex::new(r#"="[^"<>]*""#).unwrap().replace_all(html, "");
+            let tags = regex::Regex::new("<[^>]*>").unwrap();
+            let tags = tags.find_iter(&without_values).map(|tag| tag.as_str().to_owned());
+            tags.filter(|tag| !["<code>", "</code>", "<br>"].contains(&tag.as_str())).collect::<Vec<_>>()
+        };
+        let html = render::html(&record_saying(&text));
+        assert_safe_in_a_log(&html);
+        prop_assert_eq!(tags(&html), tags(&render::html(&record_saying("word"))));
+    }
+
+    #[test]
     fn junit_stays_well_formed(text in hostile()) {
         let elements = |xml: &str| roxmltree::Document::parse(xml).unwrap().descendants().filter(|node| node.is_element()).count();
         let xml = render::junit(&record_saying(&text));
@@ -147,7 +171,7 @@ proptest! {
 
     #[test]
     fn sarif_messages_have_no_placeholder_or_link(text in hostile()) {
-        let log = render::sarif_logs(&record_saying(&text)).remove(0);
+        let log = render::sarif::files(&record_saying(&text)).remove(0);
         assert_safe_in_a_log(&log);
         let log: Value = serde_json::from_str(&log).unwrap();
         let results = log["runs"][0]["results"].as_array().unwrap();

@@ -1,64 +1,49 @@
-//! One check that did not pass: which tool, which arguments, what happened and what to change.
+//! One flaw, and the other tools that have it too.
 
-use super::verdict_style;
-use crate::record::Verdict;
-use crate::render::outline::{Case, Problem};
-use crate::render::page::{BOLD, CYAN, DIM, GREEN, Page, RED, plain, styled};
-use crate::render::wording;
+use crate::record::{Bearing, Flaw, Record, Verdict};
+use crate::render::flaw::{self, Fact};
+use crate::render::outline::{self, Problem};
+use crate::render::page::{BOLD, CYAN, DIM, Page, RED, Styled, YELLOW, plain, styled};
 
-pub(super) fn write(page: &mut Page, problem: &Problem<'_>) {
-    let Problem { run, check, cases, is_accepted, .. } = problem;
-    let verdict = check.verdict.to_string().to_uppercase();
-    let label = if *is_accepted {
-        styled(CYAN, format!("{verdict} (accepted)"))
-    } else {
-        styled(verdict_style(check.verdict), verdict)
+/// Fits the longest label and its colon.
+const LABEL_WIDTH: usize = 10;
+
+pub(super) fn write(page: &mut Page, record: &Record, Problem { first, others }: &Problem<'_>) {
+    let name = flaw::label(first);
+    let label = match (first.bearing, first.lead.verdict) {
+        (Bearing::Failing, Verdict::Fail) => styled(RED, name.to_uppercase()),
+        (Bearing::Failing, _) => styled(YELLOW, name.to_uppercase()),
+        (Bearing::Tolerated | Bearing::Known, _) => styled(YELLOW, format!("{name}:")),
+        (Bearing::Advisory | Bearing::Accepted, _) => styled(CYAN, format!("{name}:")),
     };
     page.gap();
-    let context = plain(format!("in {} ({})", run.name, problem.effect()));
-    page.labelled(0, label, styled(BOLD, &check.id).then(" ", context));
-    page.labelled(2, styled(DIM, "Expected:"), plain(wording::clip(&check.title)));
-    if let Some(summary) = problem.summary() {
-        page.labelled(2, styled(DIM, "Found:   "), plain(wording::clip(summary)));
-    }
-
-    // The fix follows the first tool, so that it is on the first screen however many tools there are.
-    let (first, others) = cases.split_at(cases.len().min(1));
-    write_alike(page, first);
-    if check.verdict != Verdict::Inconclusive && !is_accepted {
-        page.labelled(2, styled(GREEN, "Fix:"), plain(&check.fix));
-    }
+    page.labelled(0, label.then(" ", first.is_new.then(|| styled(RED, "(new)"))), happened(first));
+    let server = plain(format!("server {}", first.lead.run.name));
+    page.labelled(2, heading("Where"), server.then(", ", outline::definition(first).map(plain)));
+    write_facts(page, 2, flaw::facts(record, first));
     if !others.is_empty() {
-        page.line(2, styled(DIM, "Also:"));
+        page.line(2, styled(DIM, "Likewise:"));
     }
-    for alike in others.chunk_by(|one, next| (observation(one), one.accepted) == (observation(next), next.accepted)) {
-        write_alike(page, alike);
+    for other in others {
+        page.line(4, happened(other).then(" ", outline::definition(other).map(|place| plain(format!("({place})")))));
+        write_facts(page, 6, flaw::own_facts(record, other, first));
     }
 }
 
-fn observation(case: &Case<'_>) -> Option<String> {
-    case.evidence.first().map(|line| wording::observation(line))
+fn happened(flaw: &Flaw<'_>) -> Styled {
+    styled(BOLD, flaw::what_happened(&flaw.lead))
 }
 
-/// The calls, then the one thing that happened in them all.
-fn write_alike(page: &mut Page, cases: &[Case<'_>]) {
-    for case in cases {
-        let arguments = case.evidence.first().and_then(|line| wording::arguments(line));
-        if case.tool.is_none() && arguments.is_none() {
-            continue;
+fn heading(label: &str) -> Styled {
+    styled(DIM, format!("{:LABEL_WIDTH$}", format!("{label}:")))
+}
+
+fn write_facts(page: &mut Page, indent: usize, facts: Vec<Fact>) {
+    for Fact { label, text, is_code } in facts {
+        if is_code {
+            page.verbatim(indent, heading(label).then(" ", styled(CYAN, text)));
+        } else {
+            page.labelled(indent, heading(label), plain(text));
         }
-        let call = case.tool.map(|tool| styled(BOLD, wording::clip(tool))).unwrap_or_default();
-        let call = call
-            .then(" ", arguments.map(|arguments| styled(CYAN, arguments)))
-            .then("  ", case.location.map(|location| plain(format!("at {location}"))))
-            .then("  ", case.is_new.then(|| styled(RED, "new")))
-            .then("  ", wording::further(&case.evidence).map(|further| styled(DIM, format!("+{further}"))));
-        page.verbatim(4, call);
-    }
-    if let Some(observation) = cases.first().and_then(observation) {
-        page.line(6, plain(observation));
-    }
-    if let Some(entry) = cases.first().and_then(|case| case.accepted) {
-        page.line(6, styled(CYAN, wording::acceptance_note(entry)));
     }
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::mock::BOT;
 use super::records::{flawed, record, sound};
-use super::{Job, PULL, assert_has, one_flawed_server};
+use super::{HEAD, Job, PULL, assert_has, one_flawed_server};
 
 const ONLY_COMMENT: [&str; 2] = ["--no-annotations", "--no-upload-sarif"];
 
@@ -21,6 +21,26 @@ fn a_rerun_edits_it_even_past_the_first_page_and_after_the_config_grows() {
     let comments = job.comments();
     assert_eq!(comments.len(), 231);
     assert_has(&comments[230], &["notes", "runs/901"]);
+}
+
+#[test]
+fn a_slow_run_of_an_older_commit_leaves_the_newer_comment() {
+    let (mut job, newer) = (Job::new(), "4".repeat(40));
+    job.github.state().pulls = vec![json!({ "number": PULL, "state": "open", "head": { "sha": newer } })];
+    job.event["pull_request"]["head"]["sha"] = newer.into();
+    job.publish(&one_flawed_server(), &ONLY_COMMENT);
+    assert_eq!(
+        job.publish(&record([sound("files")]), &ONLY_COMMENT).note("Comment"),
+        "Comment: updated on pull request 7."
+    );
+    let current = job.comments();
+
+    job.event["pull_request"]["head"]["sha"] = HEAD.into();
+    assert_has(
+        job.publish(&one_flawed_server(), &ONLY_COMMENT).note("Comment skipped"),
+        &["moved on to commit 4444444"],
+    );
+    assert_eq!(job.comments(), current);
 }
 
 #[test]

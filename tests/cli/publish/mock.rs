@@ -1,6 +1,6 @@
 //! A stand-in for GitHub's REST API on loopback. It keeps state, and rejects what GitHub documents that it rejects.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io::Read;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
@@ -37,8 +37,8 @@ pub(crate) struct State {
     pub(crate) comments: Vec<Value>,
     pub(crate) check_runs: Vec<Value>,
     pub(crate) uploads: Vec<Upload>,
-    /// The open alerts' fingerprints, by category.
-    pub(crate) alerts: BTreeMap<String, Vec<String>>,
+    /// The results that stand as open alerts, by category.
+    results: BTreeMap<String, Vec<Value>>,
     /// `METHOD path` of every request, and when it came.
     pub(crate) requests: Vec<(String, Instant)>,
     violations: Vec<String>,
@@ -110,6 +110,17 @@ impl State {
         comment
     }
 
+    /// The open alerts' fingerprints, by category.
+    pub(crate) fn alerts(&self) -> BTreeMap<String, BTreeSet<String>> {
+        let fingerprint = |result: &Value| result["partialFingerprints"].to_string();
+        self.results.iter().map(|(category, open)| (category.clone(), open.iter().map(fingerprint).collect())).collect()
+    }
+
+    /// As an earlier release would have left them.
+    pub(crate) fn open_alerts(&mut self, category: &str, results: Vec<Value>) {
+        self.results.insert(category.to_owned(), results);
+    }
+
     /// When each request that matches the pattern came.
     pub(crate) fn times_of(&self, pattern: &str) -> Vec<Instant> {
         self.requests.iter().filter(|(line, _)| matches(pattern, line)).map(|(_, at)| *at).collect()
@@ -171,7 +182,10 @@ impl State {
         match (request.method.as_str(), parts.as_slice()) {
             ("GET", ["pulls"]) => Ok(ok(200, pulls(&|pull| pull["head"]["label"] == query["head"]))),
             ("GET", ["commits", _, "pulls"]) => Ok(ok(200, pulls(&|_| true))),
-            ("GET", ["pulls", pull]) => Ok(ok(200, pulls(&|found| found["number"] == number(pull))[0].clone())),
+            ("GET", ["pulls", pull]) => {
+                let found = self.pulls.iter().find(|found| found["number"] == number(pull));
+                Ok(found.map_or(error(404, "Not Found"), |pull| ok(200, pull.clone())))
+            }
             ("GET", ["issues", pull, "comments"]) => Ok(self.list_comments(number(pull), &query)),
             ("POST", ["issues", pull, "comments"]) => {
                 Ok(ok(201, self.add_comment(number(pull) as u64, self.login.or(Some(BOT)), comment_text(&body)?)))
@@ -191,6 +205,7 @@ impl State {
                 let named: Vec<_> = self.check_runs.iter().filter(|run| run["name"] == query["check_name"]).collect();
                 Ok(ok(200, json!({ "check_runs": named })))
             }
+            ("GET", ["code-scanning", "alerts"]) => Ok(self.list_alerts(&query)),
             ("POST", ["code-scanning", "sarifs"]) => self.upload(&body),
             ("GET", ["code-scanning", "sarifs", id]) => Ok(self.poll(number(id))),
             _ => Err("no such endpoint".to_owned()),
@@ -198,12 +213,29 @@ impl State {
     }
 
     fn list_comments(&self, pull: usize, query: &HashMap<String, String>) -> ResponseTemplate {
-        let size = query.get("per_page").map_or(30, |size| number(size)).min(100);
-        let page = query.get("page").map_or(1, |page| number(page));
-        let all: Vec<&Value> = self.comments.iter().filter(|comment| comment["pull"] == pull).collect();
-        let reply = ok(200, json!(all.chunks(size).nth(page - 1).unwrap_or_default()));
-        let next = format!(r#"<{ROOT}/repositories/1/issues/{pull}/comments?page={}>; rel="next""#, page + 1);
-        if page * size < all.len() { reply.insert_header("link", next) } else { reply }
+        page_of(self.comments.iter().filter(|comment| comment["pull"] == pull).cloned().collect(), query)
+    }
+
+    fn list_alerts(&self, query: &HashMap<String, String>) -> ResponseTemplate {
+        if self.results.is_empty() {
+            return error(404, "no analysis found");
+        }
+        let results =
+            self.results.iter().flat_map(|(category, open)| open.iter().map(move |result| (category, result)));
+        let alerts = results.map(|(category, result)| {
+            let place = &result["locations"][0]["physicalLocation"];
+            let severity = if result["level"] == "error" { "high" } else { "medium" };
+            json!({
+                "state": "open",
+                "rule": { "id": result["ruleId"], "security_severity_level": severity },
+                "most_recent_instance": {
+                    "category": category,
+                    "message": result["message"],
+                    "location": { "path": place["artifactLocation"]["uri"], "start_line": place["region"]["startLine"] },
+                },
+            })
+        });
+        page_of(alerts.collect(), query)
     }
 
     fn create_check_run(&mut self, mut run: Value) -> Reply {
@@ -238,11 +270,14 @@ impl State {
             let (category, _run_id) =
                 text(&run["automationDetails"], "id", 255)?.rsplit_once('/').ok_or("no category")?;
             require(categories.insert(category), "two runs have one category")?;
-            let fingerprints = run["results"].as_array().ok_or("no results")?.iter().map(|result| {
+            let results = run["results"].as_array().ok_or("no results")?;
+            for result in results {
+                let rule = &run["tool"]["driver"]["rules"][result["ruleIndex"].as_u64().ok_or("no rule")? as usize];
+                require(rule["id"] == result["ruleId"], "a result has no rule")?;
                 text(&result["locations"][0]["physicalLocation"]["artifactLocation"], "uri", 4096)?;
-                text(&result["partialFingerprints"], "primaryLocationLineHash", 255).map(str::to_owned)
-            });
-            self.alerts.insert(category.to_owned(), fingerprints.collect::<Result<_, _>>()?);
+                text(&result["partialFingerprints"], "primaryLocationLineHash", 255)?;
+            }
+            self.open_alerts(category, results.clone());
         }
         self.uploads.push(Upload { git_ref, commit, log, polls: 0 });
         Ok(ok(202, json!({ "id": (self.uploads.len() - 1).to_string() })))
@@ -258,6 +293,14 @@ impl State {
         };
         ok(200, json!({ "processing_status": status, "errors": errors }))
     }
+}
+
+fn page_of(all: Vec<Value>, query: &HashMap<String, String>) -> ResponseTemplate {
+    let size = query.get("per_page").map_or(30, |size| number(size)).min(100);
+    let page = query.get("page").map_or(1, |page| number(page));
+    let reply = ok(200, json!(all.chunks(size).nth(page - 1).unwrap_or_default()));
+    let next = format!(r#"<{ROOT}/repositories/1/listing?page={}>; rel="next""#, page + 1);
+    if page * size < all.len() { reply.insert_header("link", next) } else { reply }
 }
 
 fn annotations(output: &Value) -> Result<Vec<Value>, String> {

@@ -77,7 +77,7 @@ fn a_read_is_tried_again() {
 fn a_lost_reply_duplicates_nothing() {
     let job = with_fault("POST", usize::MAX, Effect::ReplyLost);
     let step = job.publish(&record([flawed("files", 60)]), &[]);
-    assert_eq!((job.comments().len(), job.annotations().len(), &*step.stdout), (1, 62, ""));
+    assert_eq!((job.comments().len(), job.annotations().len(), &*step.stdout), (1, 61, ""));
     assert_eq!(job.github.state().uploads.len(), 1);
 }
 
@@ -85,7 +85,7 @@ fn a_lost_reply_duplicates_nothing() {
 fn a_lost_batch_of_annotations_is_counted_and_not_sent_twice() {
     let job = with_fault("PATCH.*check-runs", 1, Effect::ReplyLost);
     let step = job.publish(&record([flawed("files", 120)]), &["--no-upload-sarif"]);
-    assert_has(step.note("Check run"), &["50 of 122 annotations", "502"]);
+    assert_has(step.note("Check run"), &["50 of 121 annotations", "502"]);
     assert_eq!((job.annotations().len(), &*step.stdout), (100, ""));
 }
 
@@ -104,7 +104,7 @@ fn retry_after_is_obeyed() {
 fn a_long_rate_limit_is_neither_waited_for_nor_blamed_on_permissions() {
     let job = with_fault(".", usize::MAX, Effect::RateLimit { status: 403, retry_after: 3600 });
     assert_all_skipped(&job.publish(&one_flawed_server(), &[]), ["rate limit asks for a wait of 3600 s"; 3]);
-    assert_eq!(job.github.state().requests.len(), 3);
+    assert_eq!(job.github.state().requests.len(), 4);
 }
 
 #[test]
