@@ -1,9 +1,31 @@
-//! The places in one source file that look like the definition of a tool, in any of the usual SDKs.
+//! The places in one source file that look like the definition of an operation, in any of the usual SDKs.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
+
+use crate::pattern::pattern;
+use crate::record::{PROMPT, RESOURCE};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    Tool,
+    Prompt,
+    /// Or a template.
+    Resource,
+}
+
+impl Kind {
+    /// Parts a name in the record into its kind and the name or URI that the source has.
+    pub(super) fn of(operation: &str) -> (Self, &str) {
+        let prefixed = |(kind, prefix): (Self, &str)| Some((kind, operation.strip_prefix(prefix)?));
+        [(Self::Prompt, PROMPT), (Self::Resource, RESOURCE)]
+            .into_iter()
+            .find_map(prefixed)
+            .unwrap_or((Self::Tool, operation))
+    }
+}
 
 /// Weakest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,12 +65,17 @@ struct Patterns {
     describes: Regex,
     other_kind: Regex,
     renames: Regex,
-    mentions_tools: Regex,
+    mentions: Regex,
 }
 
-static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
+static TOOLS: LazyLock<Patterns> = LazyLock::new(|| patterns("tool", "Tool", "prompt"));
+static PROMPTS: LazyLock<Patterns> = LazyLock::new(|| patterns("prompt", "Prompt", "tool"));
+
+/// SDKs define prompts as they do tools, so the patterns are written for tools and the noun is replaced.
+fn patterns(noun: &str, capitalised: &str, other_noun: &str) -> Patterns {
     let compile = |source: &str| {
-        let ascii = source.replace(r"\w", "[0-9A-Za-z_]").replace(r"\b", r"(?-u:\b)");
+        let source = source.replace("[tT]ool", "(?:tool|Tool)").replace("tool", noun).replace("Tool", capitalised);
+        let ascii = source.replace("OTHER", other_noun).replace(r"\w", "[0-9A-Za-z_]").replace(r"\b", r"(?-u:\b)");
         Regex::new(&ascii).expect("the pattern is a valid constant")
     };
     Patterns {
@@ -67,12 +94,12 @@ static PATTERNS: LazyLock<Patterns> = LazyLock::new(|| {
         dispatches: compile(r"(?:\bcase|[nN]ame\s*===?)\s*$"),
         describes: compile(r"(?i)description|input_?schema|parameters|schema\b"),
         other_kind: compile(
-            r"(?i)(prompt|resource|argument|server|client|implementation)\w*\s*[({]\s*\{?\s*name\s*[:=]\s*$",
+            r"(?i)(OTHER|resource|argument|server|client|implementation)\w*\s*[({]\s*\{?\s*name\s*[:=]\s*$",
         ),
         renames: compile(r#"(?i)\bname\s*=\s*["']"#),
-        mentions_tools: compile(r"(?i)tool|mcp|input_?schema"),
+        mentions: compile(r"(?i)tool|mcp|input_?schema"),
     }
-});
+}
 
 /// What a name is looked up by: SDKs turn `ReadFileAsync` into `read_file`.
 pub(super) fn key(name: &str) -> String {
@@ -81,20 +108,57 @@ pub(super) fn key(name: &str) -> String {
 }
 
 /// The possible definitions of the `wanted` keys, in file order.
-pub(super) fn find(text: &str, wanted: &HashSet<String>) -> Vec<Definition> {
-    let patterns = &*PATTERNS;
-    if !patterns.mentions_tools.is_match(text) {
+pub(super) fn find(kind: Kind, text: &str, wanted: &HashSet<String>) -> Vec<Definition> {
+    let mut found = match kind {
+        Kind::Tool => named(&TOOLS, text, wanted),
+        Kind::Prompt => named(&PROMPTS, text, wanted),
+        Kind::Resource => addressed(text, wanted),
+    };
+    found.retain(|(at, ..)| !is_comment(before(text, *at)));
+    found.sort_unstable();
+    let (mut line, mut counted) = (1, 0);
+    let definition = |(at, name, evidence): Match<'_>| {
+        line += text[counted..at].matches('\n').count();
+        counted = at;
+        Definition { name: name.to_owned(), line, evidence }
+    };
+    found.into_iter().map(definition).collect()
+}
+
+/// An offset, the name there, and how much it looks like a definition.
+type Match<'a> = (usize, &'a str, Evidence);
+
+/// A resource is known by its URI, in quotes.
+fn addressed<'a>(text: &'a str, wanted: &HashSet<String>) -> Vec<Match<'a>> {
+    let uris = pattern!(r#"["'`]([A-Za-z][A-Za-z0-9+.-]*:[^\s"'`]+)["'`]"#).captures_iter(text);
+    let uris = uris.filter_map(|found| found.get(1)).filter(|uri| wanted.contains(&key(uri.as_str())));
+    let weighed = uris.filter_map(|uri| {
+        let before = before(text, uri.start() - 1);
+        let evidence = match pattern!(r"(?i)([a-z_]*)resource[a-z_]*\s*[({][^();]*$").captures(before) {
+            _ if pattern!(r"(?:case|==|!=)\s*$").is_match(before) => Evidence::Dispatch,
+            Some(call) if call[1].starts_with("read") => return None,
+            Some(_) => Evidence::Registration,
+            None if pattern!(r#"(?i)uri_?(?:template)?["']?\s*[:=]\s*$"#).is_match(before) => Evidence::Declaration,
+            None => Evidence::Constant,
+        };
+        Some((uri.start(), uri.as_str(), evidence))
+    });
+    weighed.collect()
+}
+
+fn named<'a>(patterns: &'static Patterns, text: &'a str, wanted: &HashSet<String>) -> Vec<Match<'a>> {
+    if !patterns.mentions.is_match(text) {
         return Vec::new();
     }
     let names = |pattern: &'static Regex| {
         let names = pattern.captures_iter(text).filter_map(|found| found.get(1));
         names.filter(|name| wanted.contains(&key(name.as_str())))
     };
-    let mut found: Vec<(usize, &str, Evidence)> = Vec::new();
+    let mut found = Vec::new();
     for quoted in patterns.quoted.find_iter(text) {
         let (start, end) = (quoted.start() + 1, quoted.end() - 1);
         if wanted.contains(&key(&text[start..end])) {
-            let evidence = of_quoted(before(text, quoted.start()), after(text, end));
+            let evidence = of_quoted(patterns, before(text, quoted.start()), after(text, end));
             found.extend(evidence.map(|evidence| (start, &text[start..end], evidence)));
         }
     }
@@ -102,20 +166,11 @@ pub(super) fn find(text: &str, wanted: &HashSet<String>) -> Vec<Definition> {
         found.push((name.start(), name.as_str(), Evidence::Declaration));
     }
     found.extend(names(&patterns.passed_function).map(|name| (name.start(), name.as_str(), Evidence::Registration)));
-    let marked = patterns.marker.find_iter(text).filter_map(|marker| marked_function(text, marker));
+    let marked = patterns.marker.find_iter(text).filter_map(|marker| marked_function(patterns, text, marker));
     found.extend(
         marked.filter(|(_, name)| wanted.contains(&key(name))).map(|(at, name)| (at, name, Evidence::Registration)),
     );
-
-    found.retain(|(at, ..)| !is_comment(before(text, *at)));
-    found.sort_unstable();
-    let (mut line, mut counted) = (1, 0);
-    let definition = |(at, name, evidence): (usize, &str, Evidence)| {
-        line += text[counted..at].matches('\n').count();
-        counted = at;
-        Definition { name: name.to_owned(), line, evidence }
-    };
-    found.into_iter().map(definition).collect()
+    found
 }
 
 fn before(text: &str, at: usize) -> &str {
@@ -131,8 +186,7 @@ fn is_comment(before: &str) -> bool {
     ["//", "/*", "* ", "# "].iter().any(|opening| line.starts_with(opening))
 }
 
-fn of_quoted(before: &str, after: &str) -> Option<Evidence> {
-    let patterns = &*PATTERNS;
+fn of_quoted(patterns: &Patterns, before: &str, after: &str) -> Option<Evidence> {
     if let Some(call) = patterns.registers.captures(before) {
         (!patterns.uses.is_match(&call[1])).then_some(Evidence::Registration)
     } else if patterns.other_kind.is_match(before) {
@@ -153,7 +207,7 @@ fn opens_definition(after: &str) -> bool {
 }
 
 /// The function under a marker, unless the marker gives the tool another name.
-fn marked_function<'a>(text: &'a str, marker: regex::Match) -> Option<(usize, &'a str)> {
+fn marked_function<'a>(patterns: &Patterns, text: &'a str, marker: regex::Match) -> Option<(usize, &'a str)> {
     let rest = &text[marker.start()..text.ceil_char_boundary(marker.end() + MAX_MARKER_BYTES)];
     let mut end = 0;
     // Each pass takes one statement: a marker with its arguments, a comment, or the function's first line.
@@ -164,7 +218,7 @@ fn marked_function<'a>(text: &'a str, marker: regex::Match) -> Option<(usize, &'
             end = start + statement.find('\n')?;
         } else if statement.starts_with(['@', '#', '[']) {
             let length = marker_length(statement)?;
-            if end == 0 && PATTERNS.renames.is_match(&statement[..length]) {
+            if end == 0 && patterns.renames.is_match(&statement[..length]) {
                 return None;
             }
             end = start + length;

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use super::dependencies;
 use crate::pattern::pattern;
 
 const EXTENSIONS: [&str; 22] = [
     "ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs", "py", "go", "rs", "java", "kt", "scala", "cs", "rb", "php",
     "swift", "ex", "json", "yaml", "yml",
 ];
-const DEPENDENCY_FOLDERS: [&str; 5] = ["node_modules", "site-packages", "vendor", "venv", "__pycache__"];
 const BUILD_FOLDERS: [&str; 6] = ["dist", "build", "out", "target", "obj", "generated"];
 const TEST_WORDS: [&str; 16] = [
     "test",
@@ -74,16 +74,8 @@ pub(super) fn files(source: &Path) -> Vec<PathBuf> {
         return vec![source.to_owned()];
     }
     let mut files = tracked(source).filter(|files| !files.is_empty()).unwrap_or_else(|| walked(source));
-    files.retain(|file| {
-        let mut parts = file.strip_prefix(source).into_iter().flatten();
-        file.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known))
-            && !parts.any(is_dependency)
-    });
+    files.retain(|file| file.extension().is_some_and(|extension| EXTENSIONS.iter().any(|known| extension == *known)));
     files
-}
-
-fn is_dependency(folder: &std::ffi::OsStr) -> bool {
-    DEPENDENCY_FOLDERS.iter().any(|name| folder == *name)
 }
 
 fn tracked(source: &Path) -> Option<Vec<PathBuf>> {
@@ -97,7 +89,7 @@ fn tracked(source: &Path) -> Option<Vec<PathBuf>> {
 fn walked(source: &Path) -> Vec<PathBuf> {
     let mut walk = ignore::WalkBuilder::new(source);
     walk.require_git(false).parents(false).sort_by_file_name(Ord::cmp);
-    walk.filter_entry(|entry| !is_dependency(entry.file_name()));
+    walk.filter_entry(|entry| !dependencies::is_installed_into(entry.path()));
     walk.build().take(MAX_WALKED_ENTRIES).flatten().map(ignore::DirEntry::into_path).collect()
 }
 

@@ -1,12 +1,18 @@
 use std::path::Path;
 
-use super::definitions::{self, Evidence};
+use super::definitions::{self, Evidence, Kind};
+use super::dependencies::Dependencies;
 use super::repository::workflow_path;
 use super::sources::Purpose;
 
 /// The line and evidence of the strongest definition of `read_note`.
 fn strongest(source: &str) -> Option<(usize, Evidence)> {
-    let found = definitions::find(source, &[definitions::key("read_note")].into());
+    strongest_of("read_note", source)
+}
+
+fn strongest_of(operation: &str, source: &str) -> Option<(usize, Evidence)> {
+    let (kind, name) = Kind::of(operation);
+    let found = definitions::find(kind, source, &[definitions::key(name)].into());
     found.iter().rev().max_by_key(|found| found.evidence).map(|found| (found.line, found.evidence))
 }
 
@@ -92,4 +98,53 @@ fn the_workflow_file_comes_from_its_reference() {
     let path = workflow_path("octo/notes/.github/workflows/ci.yml@refs/heads/a@b");
     assert_eq!(path.as_deref(), Some(".github/workflows/ci.yml"));
     assert_eq!(workflow_path("ci.yml"), None);
+}
+
+#[test]
+fn prompts_and_resources_are_found_and_not_taken_for_tools() {
+    let cases = [
+        ("prompt:review", "server.tool('review', x);\nserver.registerPrompt(\n'review', {})", Some(3)),
+        ("prompt:review", "@mcp.tool()\ndef review(): ...\n@mcp.prompt()\ndef review(code): ...", Some(4)),
+        ("prompt:review", "types.Prompt(\n  name=\"review\",", Some(2)),
+        ("prompt:review", "mcp.Tool(name=\"review\", description=\"x\")", None),
+        ("resource:notes://{id}", "# notes\n@mcp.resource(\"notes://{id}\")\ndef note(id): ...", Some(2)),
+        ("resource:notes://{id}", "server.resource('note',\n  new ResourceTemplate('notes://{id}', {}))", Some(2)),
+        ("resource:notes://all", "if (uri === 'notes://all') {}\nreturn [{ uri: 'notes://all' }]", Some(2)),
+        ("resource:notes://all", "await client.readResource({ uri: 'notes://all' })", None),
+    ];
+    for (operation, source, line) in cases {
+        assert_eq!(strongest_of(operation, source).map(|(line, _)| line), line, "{source}");
+    }
+}
+
+#[test]
+fn a_dependency_is_known_by_what_its_installer_left() {
+    let root = tempfile::tempdir().unwrap();
+    let files = [
+        ("py312/pyvenv.cfg", ""),
+        ("js/.package-lock.json", ""),
+        ("libs/notes-1.0.dist-info/METADATA", ""),
+        ("app/notes-1.0.dist-info/RECORD", "notes/server.py,sha256=x,1\nsingle.py,,\n"),
+        ("package.json", r#"{"dependencies": {"theirs": "^1.0.0", "ours": "file:packages/ours"}}"#),
+        ("copies/theirs/package.json", r#"{"name": "theirs"}"#),
+        ("packages/ours/package.json", r#"{"name": "ours"}"#),
+    ];
+    for (path, content) in files.map(|(name, content)| (root.path().join(name), content)) {
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+    }
+    let mut dependencies = Dependencies::under(root.path());
+    let theirs = [
+        "py312/lib/notes/server.py",
+        "js/notes/index.js",
+        "libs/notes/server.py",
+        "app/notes/server.py",
+        "app/single.py",
+        "copies/theirs/index.js",
+        "a/node_modules/b/index.js",
+    ];
+    let ours = ["server.py", "app/main.py", "packages/ours/index.js", "lib/tools.js"];
+    for file in theirs.iter().chain(&ours) {
+        assert_eq!(dependencies.hold(&root.path().join(file)), theirs.contains(file), "{file}");
+    }
 }

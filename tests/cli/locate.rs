@@ -77,6 +77,17 @@ fn each_server_has_its_own_source_and_a_tie_gives_no_location() {
 }
 
 #[test]
+fn an_installed_package_is_no_definition_even_if_it_is_tracked_and_named_as_the_source() {
+    let folder = repository(&[
+        ("sealmark.yaml", &config(&[".", "tools/lib/files"])),
+        ("tools/pyvenv.cfg", ""),
+        ("tools/lib/files/main.py", "@mcp.tool()\ndef read_file(path): ...\n"),
+    ]);
+    let record = record(sealmark(folder.path()).arg("run"));
+    assert_eq!(list(&record["runs"]).map(|run| location(run, "read_file")).collect::<Vec<_>>(), [&Value::Null; 2]);
+}
+
+#[test]
 fn a_committed_baseline_is_no_definition() {
     let baseline = include_str!("../data/record-0.1.0.json");
     let folder = repository(&[("sealmark.yaml", &config(&["."])), ("baseline.json", baseline)]);
