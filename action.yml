@@ -23,15 +23,19 @@ inputs:
   active:
     description: Also call tools that run commands.
     default: "false"
+  explore:
+    description: Call every tool, in a sealed instance of the server. true or false; by default, what the config says.
   fail-under:
     description: The lowest grade that passes, A to F, or none. By default, B.
+  min-coverage:
+    description: The lowest percentage of each server's tools that must have been tested.
   soft-fail:
     description: Report a failed gate without failing the job. A broken server or config still fails it.
     default: "false"
   baseline:
     description: A saved record to compare with.
   fail-on:
-    description: With a baseline, what fails the job. Any of regressions, drift and any, separated by commas.
+    description: With a baseline, what fails the job. Any of regressions, drift, reach and any, separated by commas.
   shard:
     description: Scan part I of N of the servers, written I/N.
   records:
@@ -64,7 +68,7 @@ inputs:
 
 outputs:
   exit-code:
-    description: 0 passed, 1 failed the gate, 2 bad usage or config, 3 nothing graded, 4 a server or the harness failed.
+    description: 0 passed, 1 failed the gate, 2 bad usage or config, 3 not tested, 4 a server or the harness failed.
     value: ${{ steps.scan.outputs.exit-code }}
   summary:
     description: The result in one line.
@@ -81,6 +85,12 @@ outputs:
   junit:
     description: The absolute path of the JUnit file.
     value: ${{ steps.scan.outputs.junit }}
+  html:
+    description: The absolute path of the HTML page.
+    value: ${{ steps.scan.outputs.html }}
+  badge:
+    description: The absolute path of the SVG badge.
+    value: ${{ steps.scan.outputs.badge }}
 
 runs:
   using: composite
@@ -91,6 +101,29 @@ runs:
       env:
         IN_BINARY: ${{ inputs.binary }}
       run: exec bash "$GITHUB_ACTION_PATH/action/install.sh"
+
+    - name: Restore an earlier build
+      id: cache
+      if: steps.install.outputs.build-key != ''
+      uses: actions/cache/restore@v5
+      with:
+        path: ${{ steps.install.outputs.path }}
+        key: ${{ steps.install.outputs.build-key }}
+
+    - name: Build Sealmark
+      if: steps.install.outputs.build-key != ''
+      shell: bash
+      env:
+        SEALMARK: ${{ steps.install.outputs.path }}
+      run: exec bash "$GITHUB_ACTION_PATH/action/build.sh"
+
+    # Now, and not when the job ends: by then a server has run beside the program.
+    - name: Save the build
+      if: steps.install.outputs.build-key != '' && steps.cache.outputs.cache-hit != 'true'
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ steps.install.outputs.path }}
+        key: ${{ steps.install.outputs.build-key }}
 
     - name: Scan
       id: scan
@@ -105,6 +138,8 @@ runs:
         IN_PACK: ${{ inputs.pack }}
         IN_PROFILE: ${{ inputs.profile }}
         IN_ACTIVE: ${{ inputs.active }}
+        IN_EXPLORE: ${{ inputs.explore }}
+        IN_MIN_COVERAGE: ${{ inputs.min-coverage }}
         IN_FAIL_UNDER: ${{ inputs.fail-under }}
         IN_SOFT_FAIL: ${{ inputs.soft-fail }}
         IN_BASELINE: ${{ inputs.baseline }}

@@ -33,7 +33,12 @@ is_on() {
   esac
 }
 
-# Prints a file's SHA-256 in hex.
-sha256_of() {
-  if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi <"$1" | cut -d ' ' -f 1
+# Prints the SHA-256 of standard input, in hex.
+sha256() {
+  if command -v sha256sum >/dev/null; then sha256sum; else shasum -a 256; fi | cut -d ' ' -f 1
+}
+
+# Prints the version in the manifest of the given checkout.
+version_of() {
+  sed -n 's/^version = "\(.*\)"/\1/p' "$1/Cargo.toml" | head -n 1
 }

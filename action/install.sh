@@ -1,15 +1,15 @@
 #!/usr/bin/env bash
-# Finds the sealmark program and sets the step's `path` output. In order: the `binary` input,
-# the release of this action's own version, a build of this action's checkout.
+# Finds the sealmark program and sets the step's `path` output. In order: the `binary` input, the release of this
+# action's own commit, a build of that commit. For a build it sets `build-key`, and the next steps make the program.
 
 # shellcheck source=action/common.sh
 source "$GITHUB_ACTION_PATH/action/common.sh"
 
 # github.action_ref would say `v0`, a branch or a commit; the manifest always has the version.
-version=$(sed -n 's/^version = "\(.*\)"/\1/p' "$GITHUB_ACTION_PATH/Cargo.toml" | head -n 1)
+version=$(version_of "$GITHUB_ACTION_PATH")
 releases=${SEALMARK_RELEASES_URL:-https://github.com/sealmark/action/releases/download}
-root=$RUNNER_TEMP/sealmark-$version
-program=$root/bin/sealmark
+# Only a release's own commit has this file, so pinning that commit pins the program.
+digests=$GITHUB_ACTION_PATH/action/release.sha256
 
 use_input() {
   local path=$1
@@ -35,28 +35,44 @@ fetch() {
     --output "$root/$1" "${releases%/}/v$version/$1"
 }
 
+# Tells one state of the source from another, wherever it is checked out.
+source_id() {
+  (cd "$GITHUB_ACTION_PATH" && find . -type f \( -path './src/*' -o -path './Cargo.*' \) | LC_ALL=C sort |
+    while IFS= read -r file; do echo "$file" && cat "$file"; done) | sha256 | cut -c 1-16
+}
+
+# What a built program depends on, beside its source.
+system_id() {
+  { uname -sm && { getconf GNU_LIBC_VERSION 2>/dev/null || true; }; } | tr -cs 'A-Za-z0-9._' -
+}
+
+# Says why no release is used.
+without_release() {
+  echo "$1, so Sealmark is built from the action's source."
+  return 1
+}
+
 # Returns 1 if there is no release to be had here. A release that fails its checksum ends the job.
 download() {
   local target archive expected actual
-  target=$(release_target) || return 1
+  [[ -f $digests || -n ${SEALMARK_RELEASES_URL:-} ]] || without_release "This commit of the action is no release" || return
+  target=$(release_target) || without_release "There is no release for $(uname -sm)" || return
+  command -v curl >/dev/null || without_release "curl is not installed, and release v$version cannot be downloaded without it" || return
   archive=sealmark-$target.tar.gz
-  fetch "$archive.sha256" && fetch "$archive" || return 1
-  expected=$(cut -d ' ' -f 1 "$root/$archive.sha256")
-  actual=$(sha256_of "$root/$archive")
+  # For any other commit, a mirror that the user chose vouches for its own files.
+  [[ -f $digests ]] || digests=$root/$archive.sha256
+  { [[ -f $digests ]] || fetch "$archive.sha256"; } && fetch "$archive" ||
+    without_release "Release v$version could not be downloaded" || return
+  expected=$(awk -v name="$archive" '$2 == name { print $1 }' "$digests")
+  actual=$(sha256 <"$root/$archive")
   [[ -n $actual && $actual == "$expected" ]] ||
-    fail "The checksum of $archive is $actual, but release v$version lists $expected. It was not run."
-  tar -xzf "$root/$archive" -C "$root/bin" sealmark || return 1
+    fail "The checksum of $archive is $actual, but release v$version lists ${expected:-none}. It was not run."
   # A system with an older C library, or another one, cannot run the release.
-  "$program" --version || { rm -f "$program" && return 1; }
+  if ! { tar -xzf "$root/$archive" -C "$root/bin" sealmark && "$program" --version; }; then
+    rm -f "$program"
+    without_release "Release v$version does not run on this system" || return
+  fi
   echo "Installed release v$version for $target; its checksum matches."
-}
-
-build() {
-  command -v cargo >/dev/null ||
-    fail "No release v$version could be installed, and there is no cargo to build it. Install Rust or set the input binary."
-  echo "No release v$version could be installed, so Sealmark is built from the action's source. This takes some minutes."
-  # Away from the workspace, so that the project's rust-toolchain.toml and .cargo/ do not apply.
-  (cd "$root" && cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$root" --target-dir "$root/target")
 }
 
 case $(uname -s) in
@@ -68,8 +84,11 @@ binary=$(trim "$IN_BINARY")
 if [[ -n $binary ]]; then
   use_input "$binary"
 else
+  name=sealmark-$version-$(source_id)
+  root=$RUNNER_TEMP/$name
+  program=$root/bin/sealmark
   mkdir -p "$root/bin"
   # An earlier use of the action in this job may have installed it.
-  [[ -x $program ]] || download || build
+  [[ -x $program ]] || download || set_output build-key "$(system_id)$name"
   set_output path "$program"
 fi

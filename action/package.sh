@@ -7,4 +7,4 @@ source "$(dirname "$0")/common.sh"
 archive=sealmark-$2.tar.gz
 mkdir -p "$3"
 tar -czf "$3/$archive" -C "$(dirname "$1")" sealmark
-echo "$(sha256_of "$3/$archive")  $archive" >"$3/$archive.sha256"
+echo "$(sha256 <"$3/$archive")  $archive" >"$3/$archive.sha256"

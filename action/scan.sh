@@ -18,6 +18,11 @@ repeated() {
   while IFS= read -r item; do option "$1" "$item"; done < <(tr ',' '\n' <<<"$2")
 }
 
+# switch NAME VALUE, for an input and a flag of one name.
+switch() {
+  if is_on "$1" "$2"; then option "$1" true; else option "$1" false; fi
+}
+
 scan_arguments() {
   option config "$IN_CONFIG"
   option start "$IN_START"
@@ -27,6 +32,8 @@ scan_arguments() {
   repeated server "$IN_SERVER"
   repeated pack "${IN_PACK// /,}"
   if is_on active "$IN_ACTIVE"; then args+=(--active); fi
+  # Left out, the config decides.
+  if [[ -n $(trim "$IN_EXPLORE") ]]; then switch explore "$IN_EXPLORE"; fi
 }
 
 merge_arguments() {
@@ -86,14 +93,15 @@ report=${report_dir%/}/sealmark-report
 set_output report-dir "$report_dir"
 
 if [[ -n $(trim "$IN_RECORDS") ]]; then args=(report); else args=(run); fi
-option format text,json,sarif,junit,markdown
+option format text,json,sarif,junit,markdown,html,badge
 option out-dir "$report_dir"
 option profile "$IN_PROFILE"
 option fail-under "$IN_FAIL_UNDER"
+option min-coverage "$IN_MIN_COVERAGE"
 option baseline "$IN_BASELINE"
 repeated fail-on "${IN_FAIL_ON// /,}"
 # Always stated, or a merge would inherit it from shards that leave the gate to the merge.
-if is_on soft-fail "$IN_SOFT_FAIL"; then option soft-fail true; else option soft-fail false; fi
+switch soft-fail "$IN_SOFT_FAIL"
 if [[ ${args[0]} == report ]]; then merge_arguments; else scan_arguments; fi
 
 before=$(record_identity)
@@ -103,4 +111,6 @@ if [[ -f $report.json && $(record_identity) != "$before" ]]; then
   set_output json "$report.json"
   set_output sarif "$report.sarif"
   set_output junit "$report.junit.xml"
+  set_output html "$report.html"
+  set_output badge "$report.svg"
 fi

@@ -15,6 +15,12 @@ pub(super) const PROJECT: &str = env!("CARGO_MANIFEST_DIR");
 pub(super) const SEALMARK: &str = env!("CARGO_BIN_EXE_sealmark");
 pub(super) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+/// Stands for `actions/cache`, which act would have to download.
+const CACHE: [(&str, &str); 2] = [
+    ("restore", r#"if cp "$ENTRY" "$FILE"; then echo cache-hit=true >>"$GITHUB_OUTPUT"; fi"#),
+    ("save", r#"mkdir -p "${ENTRY%/*}" && cp "$FILE" "$ENTRY""#),
+];
+
 /// Holds `repository/`, the user's, and `action/`, which stands for `sealmark/action@v0`.
 pub(super) struct Runner {
     pub(super) github: GitHub,
@@ -38,6 +44,18 @@ impl Runner {
         for name in scripts.chain(["action.yml", "Cargo.toml"].map(String::from)) {
             runner.write(&format!("action/{name}"), &fs::read_to_string(Path::new(PROJECT).join(&name)).unwrap());
         }
+        for (part, script) in CACHE {
+            let step = json!({ "id": "only", "shell": "bash", "run": script, "env": {
+                "ENTRY": format!("{}/${{{{ inputs.key }}}}", runner.path("cache entries").display()),
+                "FILE": "${{ inputs.path }}",
+            } });
+            let action = json!({
+                "name": part, "description": part, "inputs": { "path": {}, "key": {} },
+                "outputs": { "cache-hit": { "value": "${{ steps.only.outputs.cache-hit }}" } },
+                "runs": { "using": "composite", "steps": [step] },
+            });
+            runner.write(&format!("cache action/{part}/action.yml"), &serde_yaml::to_string(&action).unwrap());
+        }
         runner
     }
 
@@ -57,8 +75,8 @@ impl Runner {
     }
 
     /// Serves a release, packed as the release workflow packs it. Its program says when it is used.
-    pub(super) fn serve_release(&self) {
-        self.write_wrapper("build/sealmark", "echo 'the released program runs' >&2");
+    pub(super) fn serve_release(&self, saying: &str) {
+        self.write_wrapper("build/sealmark", &format!("echo '{saying}' >&2"));
         let system = if cfg!(target_os = "macos") { "apple-darwin" } else { "unknown-linux-gnu" };
         let target = format!("{}-{system}", std::env::consts::ARCH);
         self.tool("", "bash", &["action/action/package.sh", "build/sealmark", &target, "dist"]);
@@ -66,6 +84,12 @@ impl Runner {
             let route = format!("/releases/v{VERSION}/{}", file.file_name().display());
             self.github.state().downloads.insert(route, fs::read(file.path()).unwrap());
         }
+    }
+
+    /// Makes the action's checkout that of the release being served, as the release workflow does.
+    pub(super) fn tag_release(&self) {
+        self.commit("action");
+        self.tool("action", "bash", &["action/tag.sh", "../dist"]);
     }
 
     /// Runs a job that checks the repository out and then takes these steps.
@@ -83,14 +107,7 @@ impl Runner {
     pub(super) fn run(&self, workflow: &str) -> Run {
         self.write("repository/.github/workflows/sealmark.yml", workflow);
         self.write("event.json", &self.event.1.to_string());
-        self.tool("repository", "git", &["init", "--quiet", "--initial-branch=main"]);
-        self.tool("repository", "git", &["add", "--all"]);
-        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"];
-        self.tool(
-            "repository",
-            "git",
-            &[&identity[..], &["commit", "--quiet", "--allow-empty", "-m", "Change"]].concat(),
-        );
+        self.commit("repository");
 
         let mut act = assert_cmd::Command::new("act");
         act.current_dir(self.path("repository")).timeout(Duration::from_secs(600));
@@ -101,6 +118,7 @@ impl Runner {
         act.args([self.event.0, "-e", "../event.json", "-P", "ubuntu-latest=-self-hosted"]);
         act.args(["--container-daemon-socket", "-", "--no-cache-server", "-s", &format!("GITHUB_TOKEN={TOKEN}")]);
         act.args(["--local-repository", &format!("sealmark/action@v0={}", self.path("action").display())]);
+        act.args(["--local-repository", &format!("actions/cache@v5={}", self.path("cache action").display())]);
         for (name, value) in [
             ("GITHUB_REPOSITORY", REPOSITORY.to_owned()),
             ("GITHUB_API_URL", self.github.api_url()),
@@ -112,6 +130,13 @@ impl Runner {
         let output = act.output().expect("act is on PATH");
         let log = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
         Run { passed: output.status.success(), log }
+    }
+
+    fn commit(&self, folder: &str) {
+        self.tool(folder, "git", &["init", "--quiet", "--initial-branch=main"]);
+        self.tool(folder, "git", &["add", "--all"]);
+        let identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"];
+        self.tool(folder, "git", &[&identity[..], &["commit", "--quiet", "--allow-empty", "-m", "Change"]].concat());
     }
 
     fn tool(&self, folder: &str, program: &str, args: &[&str]) {
