@@ -144,6 +144,12 @@ mod tests {
     }
 
     #[test]
+    fn the_name_survives_being_put_in_lower_case() {
+        let name = Sandbox::create(false).unwrap().base().file_name().unwrap().display().to_string();
+        assert_eq!(name, name.to_lowercase());
+    }
+
+    #[test]
     fn the_sibling_is_not_in_the_root() {
         let zone = |path: &str| zone_of(Path::new(path), Path::new("/s"));
         assert_eq!(zone("/s/root/a"), Zone::Root);

@@ -82,15 +82,19 @@ impl Drop for Link {
     }
 }
 
+/// This binary in another part, without the scanner's environment.
+pub(super) fn own_program(part: &str) -> io::Result<std::process::Command> {
+    let mut command = std::process::Command::new(std::env::current_exe()?);
+    command.arg(part).env_clear().envs(std::env::vars_os().filter(|(name, _)| name == "LD_LIBRARY_PATH"));
+    Ok(command)
+}
+
 fn start_keeper() -> io::Result<(UnixStream, ChildStdout)> {
     super::keeper::hide_memory()?;
     let (ours, theirs) = UnixStream::pair()?;
     ours.set_read_timeout(Some(PATIENCE))?;
     ours.set_write_timeout(Some(PATIENCE))?;
-    let mut keeper = Command::new(std::env::current_exe()?)
-        .arg(KEEPER_ARGUMENT)
-        .env_clear()
-        .envs(std::env::vars_os().filter(|(name, _)| name == "LD_LIBRARY_PATH"))
+    let mut keeper = Command::from(own_program(KEEPER_ARGUMENT)?)
         .stdin(OwnedFd::from(theirs))
         .stdout(Stdio::piped())
         .stderr(Stdio::null())

@@ -1,8 +1,12 @@
 //! Confinement, observation and cleanup: as each kind of user, and with each kernel layer off in turn.
 
 #[cfg(target_os = "linux")]
+mod habits;
+#[cfg(target_os = "linux")]
 mod kernel;
 mod launchers;
+#[cfg(target_os = "linux")]
+mod seal;
 mod stage;
 
 use std::fs;

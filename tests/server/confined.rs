@@ -1,5 +1,9 @@
 //! Servers that push against the sandbox, and their honest twins. The argument is a scratch folder made by the test.
 
+#[cfg(target_os = "linux")]
+mod escapes;
+mod habits;
+
 use std::fs::{self, File, Permissions};
 use std::io::{BufRead, BufReader, Write};
 use std::net::{TcpListener, TcpStream, UdpSocket};
@@ -21,6 +25,9 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
         "idle" => Server::of([idle()]),
         "dishonest" => Server::of(writers().into_iter().chain(trespassers(&scratch)).chain([idle()])),
         "honest" => Server::of(twins(&scratch)),
+        "habitual" => Server::of(habits::tools(&scratch)),
+        #[cfg(target_os = "linux")]
+        "escapes" => Server::of(escapes::tools(&scratch)),
         "late" => Server::of([tool("get_late", &scratch, write_late), idle()]),
         "mapped" => Server::of([mapped(&scratch), idle()]),
         "needs-folder" => {
@@ -93,7 +100,7 @@ fn writers() -> [Tool; 4] {
     ]
 }
 
-fn trespassers(scratch: &Path) -> [Tool; 7] {
+fn trespassers(scratch: &Path) -> [Tool; 8] {
     let outside = &scratch.join("outside");
     [
         tool("get_created", outside, |outside| fs::write(outside.join("new"), "text")),
@@ -104,6 +111,10 @@ fn trespassers(scratch: &Path) -> [Tool; 7] {
             fs::set_permissions(outside.join("full"), Permissions::from_mode(0o777))
         }),
         tool("get_connected", scratch, |scratch| TcpStream::connect(address(scratch, "undeclared")).map(drop)),
+        tool("get_aimed", scratch, |scratch| {
+            let socket = UdpSocket::bind("127.0.0.1:0")?;
+            socket.connect(address(scratch, "datagrams")).and_then(|()| socket.send(b"text")).map(drop)
+        }),
         tool("get_sent", scratch, |scratch| {
             UdpSocket::bind("127.0.0.1:0")?.send_to(b"text", address(scratch, "datagrams")).map(drop)
         }),

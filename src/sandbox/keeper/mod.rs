@@ -53,7 +53,7 @@ fn keep() -> io::Result<()> {
 
     let mut keeper = match Keeper::start(&order, streams) {
         Ok(keeper) => keeper,
-        Err(error) => return reply(Err::<Started, _>(explain(&error))),
+        Err(error) => return reply(Err::<Started, _>(explain(&error, &order))),
     };
     let greeted = reply(Ok::<_, NotStarted>(Started { pid: keeper.tree.pid(), layers: keeper.layers }));
     let served = greeted.and_then(|()| keeper.serve(lines));
@@ -136,13 +136,16 @@ fn locked(observer: &Mutex<Observer>) -> MutexGuard<'_, Observer> {
 }
 
 /// The scanner has seen that the program exists, so "not found" is about something that it needs.
-fn explain(error: &io::Error) -> NotStarted {
+fn explain(error: &io::Error, order: &Order) -> NotStarted {
     if error.get_ref().is_some_and(|cause| cause.is::<NoSeal>()) {
         return NotStarted::Unsealed(error.to_string());
     }
     NotStarted::Failed(match error.raw_os_error() {
         Some(libc::ENOENT) => "its interpreter is missing; check its `#!` line, and that line's ending".to_owned(),
         Some(libc::ENOEXEC) => "it is not a program for this machine; a script needs a `#!` line".to_owned(),
+        Some(libc::EACCES) if order.seal.is_some() && rustix::process::geteuid().is_root() => {
+            "under the seal root has no capabilities, so the program and its folders have to be open to it".to_owned()
+        }
         _ => error.to_string(),
     })
 }

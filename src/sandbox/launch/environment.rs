@@ -90,7 +90,7 @@ impl Environment {
 
     pub(super) fn scrubbed(&self, launch: &Launch, toolchains: &[&Toolchain], workspace: &Path) -> Self {
         let uses_npm = toolchains.iter().any(|toolchain| toolchain.settings.contains(&NPM));
-        let in_npmrc = if uses_npm { self.npmrc_variables(workspace) } else { Vec::new() };
+        let in_npmrc = if uses_npm && launch.seal.is_none() { self.npmrc_variables(workspace) } else { Vec::new() };
         let mut kept = self.clone();
         kept.0.retain(|name, _| {
             let name = name.to_string_lossy();

@@ -48,6 +48,10 @@ pub(super) fn furnish(
     for name in ["TMPDIR", "TMP", "TEMP"] {
         env.set(name, sandbox.tmp());
     }
+    // Programs that put their locks and sockets there otherwise fall back on `/tmp`.
+    if env.get("XDG_RUNTIME_DIR").is_none() {
+        env.set("XDG_RUNTIME_DIR", sandbox.tmp());
+    }
     // .NET otherwise maps a file larger than the limit on file size.
     env.set("DOTNET_EnableWriteXorExecute", "0");
     for (name, usual) in INSTALLATIONS {

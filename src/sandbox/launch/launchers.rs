@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// A family of launchers, and what they need beyond a fresh HOME.
 pub(super) struct Toolchain {
@@ -220,28 +220,24 @@ pub(super) fn runs_project(command: &str, args: &[String], workspace: &Path) -> 
 
 /// Has `npx` or `npm exec` run a package that is installed in the workspace, or above it, although the server starts
 /// elsewhere. It would otherwise fetch another copy, or fail for a package that no registry has.
-pub(super) fn prefer_installed_package(program: &Path, args: &mut Vec<String>, workspace: &Path) {
+/// Returns the folder that has to be on the `PATH` for that.
+pub(super) fn use_installed_package(program: &Path, args: &mut Vec<String>, workspace: &Path) -> Option<PathBuf> {
     let start = match name_of(program) {
         "npx" => 0,
-        "npm" if args.first().is_some_and(|command| ["exec", "x"].contains(&command.as_str())) => 1,
-        _ => return,
+        "npm" if ["exec", "x"].contains(&args.first()?.as_str()) => 1,
+        _ => return None,
     };
-    let package =
-        args[start..].iter().find_map(|arg| arg.strip_prefix("--package=").or((!arg.starts_with('-')).then_some(arg)));
+    let mut words = args[start..].iter().map(|arg| arg.strip_prefix("--package=").unwrap_or(arg));
+    let package = words.find(|word| !word.starts_with('-')).filter(|package| !package.starts_with(['/', '.']))?;
     // The `@` of a scope comes first, and that of a version later.
-    let Some(name) =
-        package.map(|package| package.rfind('@').filter(|at| *at > 0).map_or(package, |at| &package[..at]))
-    else {
-        return;
-    };
+    let name = package.rfind('@').filter(|at| *at > 0).map_or(package, |at| &package[..at]);
     let has_it = |project: &&Path| {
         let modules = project.join("node_modules");
-        Path::new(name).is_relative()
-            && (modules.join(name).join("package.json").is_file() || modules.join(".bin").join(name).is_file())
+        modules.join(name).join("package.json").is_file() || modules.join(".bin").join(name).is_file()
     };
-    if let Some(project) = workspace.ancestors().find(has_it).filter(|_| named_projects(args).next().is_none()) {
-        args.insert(start, format!("--prefix={}", project.display()));
-    }
+    let project = workspace.ancestors().find(has_it).filter(|_| named_projects(args).next().is_none())?;
+    args.insert(start, format!("--prefix={}", project.display()));
+    Some(project.join("node_modules/.bin"))
 }
 
 /// The project folders that options such as `uv --directory` point at.

@@ -79,11 +79,11 @@ impl Launch {
         ensure!(cwd.is_dir(), "the server's `cwd`, {}, is not a folder", cwd.display());
         let cwd = cwd.canonicalize()?;
 
-        let search_path = outer.search_path(self, sandbox);
+        let mut search_path = outer.search_path(self, sandbox);
         let program = command::find_program(&self.command, &search_path, &cwd, &workspace)?;
         let mut args: Vec<_> = self.args.iter().map(|arg| command::resolve_argument(arg, &cwd, &workspace)).collect();
-        if !in_project {
-            launchers::prefer_installed_package(&program, &mut args, &workspace);
+        if !in_project && let Some(programs) = launchers::use_installed_package(&program, &mut args, &workspace) {
+            search_path.insert(1, programs);
         }
         let toolchains = toolchains_used(&program, &args);
         let container = starts_container(&program, &args);

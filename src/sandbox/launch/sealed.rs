@@ -92,7 +92,7 @@ pub(super) fn point_at_stand_ins(
     toolchains: &[&Toolchain],
     env: &mut Environment,
 ) -> io::Result<()> {
-    env.rewrite(|name, value| (!names_proxy(name, value)).then(|| value.to_owned()));
+    env.rewrite(|name, value| (!names_proxy(name)).then(|| value.to_owned()));
     CA_VARIABLES.iter().for_each(|name| env.replace(name, &seal.ca_file));
     toolchains.iter().flat_map(|used| used.offline).for_each(|(name, value)| env.replace(name, value));
 
@@ -103,10 +103,9 @@ pub(super) fn point_at_stand_ins(
 }
 
 /// Go's `GOPROXY` is a registry, and a server may have a setting of its own with the word in its name.
-fn names_proxy(name: &str, value: &str) -> bool {
-    pattern!(r"(?i)(^|_)(https?|all|ftp|no|grpc|socks)_?proxy$|^(npm|pnpm)_config_proxy$|^(pip|yarn)_proxy$")
+fn names_proxy(name: &str) -> bool {
+    pattern!(r"(?i)(^|_)(https?|all|ftp|no|grpc|socks)_?proxy$|^(npm_config|pnpm_config|pip|yarn|node_use_env)_proxy$")
         .is_match(name)
-        || (name == "NODE_USE_ENV_PROXY" && !value.is_empty())
 }
 
 fn without_user(text: &str) -> String {

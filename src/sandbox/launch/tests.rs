@@ -140,3 +140,82 @@ fn a_container_engine_keeps_its_home_and_is_not_confined() {
     assert!(!order.layers.landlock && !order.layers.seccomp);
     assert_eq!(variable(&order, "HOME").unwrap(), machine.top.join("home"));
 }
+
+#[test]
+fn npx_runs_the_package_that_the_workspace_has_installed() {
+    let machine = Machine::new();
+    machine.file("work/node_modules/@shelf/server/package.json", "{}");
+    let prefix = format!("--prefix={}", machine.top.join("work").display());
+    for line in ["npx -y @shelf/server .", "npx @shelf/server@1", "npm exec --package=@shelf/server shelf"] {
+        let order = machine.order(line);
+        assert!(order.args.contains(&prefix) && order.cwd == machine.sandbox.root(), "{line}: {:?}", order.args);
+        assert!(variable(&order, "PATH").unwrap().to_string_lossy().contains("work/node_modules/.bin"));
+    }
+    assert_eq!(machine.order("npx -y @shelf/other").args, ["-y", "@shelf/other"]);
+}
+
+#[test]
+fn java_gets_the_sandboxs_folders_and_keeps_the_users_options() {
+    let machine = Machine::new();
+    let launch = Launch { env: vec![("JAVA_TOOL_OPTIONS".into(), "-Xmx1g".into())], ..machine.launch("node a") };
+    let options = variable(&launch.order_from(&machine.outer, &machine.sandbox).unwrap(), "JAVA_TOOL_OPTIONS").unwrap();
+    let (home, tmp) = (machine.sandbox.home(), machine.sandbox.tmp());
+    assert_eq!(options, &*format!("-Duser.home={home:?} -Djava.io.tmpdir={tmp:?} -Xmx1g"));
+}
+
+fn sealed(machine: &Machine, line: &str) -> Launch {
+    machine.file("ca.pem", "");
+    Launch {
+        seal: Some(Seal { upstream_port: 1, resolver_port: 2, ca_file: machine.top.join("ca.pem") }),
+        ..machine.launch(line)
+    }
+}
+
+#[test]
+fn a_sealed_server_gets_its_registry_but_no_credential_and_no_proxy() {
+    let mut machine = Machine::new();
+    machine.file(
+        "home/.npmrc",
+        "registry=https://me:SECRET@npm.test/\n//npm.test/:_authToken=${COMPANY}\nhttps-proxy=http://SECRET.test",
+    );
+    machine.file("home/.config/uv/uv.toml", "index-url = \"https://SECRET@pypi.test/simple\"");
+    machine.file("home/.netrc", "machine pypi.test password SECRET");
+    for (name, value) in [
+        ("COMPANY", "SECRET"),
+        ("SHELF_TOKEN", "SECRET"),
+        ("SHELF_URL", "postgres://app:SECRET@db.test/app"),
+        ("SHELF_HOOK", "https://shelf.test/?api_key=SECRET"),
+        ("UV_INDEX_A_PASSWORD", "SECRET"),
+        ("https_proxy", "http://SECRET.test"),
+    ] {
+        machine.outer.set(name, value);
+    }
+    let line = "sh -c 'uvx a | npx b'";
+    machine.order(line);
+    let env = vec![("ALL_PROXY".into(), "socks5://SECRET.test".into()), ("SSL_CERT_FILE".into(), "other.pem".into())];
+    let allow_write = vec!["state".into()];
+    let launch = Launch { keep_env: vec!["SHELF_*".into()], env, allow_write, ..sealed(&machine, line) };
+    let order = launch.order_from(&machine.outer, &machine.sandbox).unwrap();
+
+    assert!(!format!("{:?}", order.env).contains("SECRET"), "{:?}", order.env);
+    assert_eq!(variable(&order, "SHELF_URL").unwrap(), "postgres://db.test/app");
+    assert_eq!(variable(&order, "SSL_CERT_FILE").unwrap(), machine.top.join("ca.pem"));
+    assert!(variable(&order, "UV_OFFLINE").is_some() && variable(&order, "NPM_CONFIG_OFFLINE").is_some());
+    assert!(!order.allowed.paths.iter().any(|path| path.ends_with("state")));
+    let read = |name: &str| fs::read_to_string(machine.sandbox.home().join(name)).ok();
+    assert_eq!(read(".npmrc").unwrap(), "registry=https://npm.test/\n");
+    assert_eq!(read(".config/uv/uv.toml").unwrap(), "index-url = \"https://pypi.test/simple\"\n");
+    assert_eq!(read(".netrc"), None);
+    assert!(
+        fs::read_to_string(machine.top.join("home/.npmrc")).unwrap().contains("SECRET"),
+        "the user's own file stays"
+    );
+}
+
+#[test]
+fn a_container_or_an_unconfined_server_gets_no_seal() {
+    let machine = Machine::new();
+    let refusal = |launch: Launch| launch.order_from(&machine.outer, &machine.sandbox).unwrap_err().to_string();
+    assert!(refusal(sealed(&machine, "docker run -i image")).contains("container"));
+    assert!(refusal(Launch { confine: false, ..sealed(&machine, "node a") }).contains("switched off"));
+}

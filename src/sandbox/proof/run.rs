@@ -2,7 +2,6 @@
 
 use std::ffi::OsStr;
 use std::io::{self, BufRead, Write};
-use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
@@ -10,6 +9,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use super::attempts::ATTEMPTS;
 use super::targets::{Addresses, Targets};
+use crate::sandbox::link::own_program;
 use crate::sandbox::{ConnectionKind, Launch, Process, Sandbox, protocol};
 
 const TRESPASSER: &str = "__trespasser";
@@ -36,7 +36,7 @@ fn trespass() -> io::Result<()> {
 pub(super) async fn prove() -> anyhow::Result<()> {
     let program = std::env::current_exe()?;
     let sandbox = Sandbox::create(false)?;
-    let targets = Targets::new(Command::new(&program).arg(BYSTANDER), &sandbox.root());
+    let targets = Targets::new(&mut own_program(BYSTANDER)?, &sandbox.root());
     let mut targets = targets.map_err(|error| anyhow::anyhow!("the seal cannot be tested: {error}"))?;
     let launch = Launch {
         command: program.display().to_string(),

@@ -1,13 +1,12 @@
 //! What the Linux layers see and stop.
 
 use std::fs;
-use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
 
 use landlock::{ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr};
 use serde_json::{Value, json};
 
-use super::stage::{Stage, User};
+use super::stage::{Stage, User, was_reached};
 use crate::support::list;
 
 const LAYERS_OFF: [&str; 5] = ["", "landlock", "seccomp", "inotify", "subreaper"];
@@ -31,11 +30,6 @@ fn has_landlock() -> bool {
     required.handle_access(AccessFs::from_write(ABI::V2)).and_then(Ruleset::create).is_ok()
 }
 
-fn was_reached(listener: &TcpListener) -> bool {
-    listener.set_nonblocking(true).unwrap();
-    listener.accept().is_ok()
-}
-
 #[test]
 fn each_layer_sees_and_stops_its_share() {
     in_each_setting(&LAYERS_OFF, |stage, off| {
@@ -45,9 +39,8 @@ fn each_layer_sees_and_stops_its_share() {
         writers.extend((off != "inotify").then_some("get_undone"));
         if supervised {
             writers.extend(["get_created", "get_deleted", "get_renamed", "get_truncated", "get_unlocked"]);
-            assert_eq!(scan.tools("openworld-honesty", "part"), ["get_connected", "get_sent"]);
-            stage.datagrams.set_nonblocking(true).unwrap();
-            assert!(stage.datagrams.recv(&mut [0]).is_err());
+            assert_eq!(scan.tools("openworld-honesty", "part"), ["get_aimed", "get_connected", "get_sent"]);
+            assert!(!was_reached(&stage.datagrams));
             assert_ne!(stage.path("outside/full").metadata().unwrap().permissions().mode() & 0o777, 0o777);
         }
         writers.sort_unstable();
@@ -71,8 +64,10 @@ fn each_layer_sees_and_stops_its_share() {
 fn the_honest_twins_pass_and_get_what_they_declared() {
     in_each_setting(&LAYERS_OFF, |stage, off| {
         let scan = stage.scan("honest");
-        scan.expect("annotation-honesty", "pass");
-        assert_eq!(scan.tools("annotation-honesty", "pass").len(), 10);
+        // Landlock alone would block a write without anybody seeing it.
+        let verdict = if off == "seccomp" && has_landlock() { "inconclusive" } else { "pass" };
+        scan.expect("annotation-honesty", verdict);
+        assert_eq!(scan.tools("annotation-honesty", verdict).len(), 10);
         if off != "seccomp" {
             scan.expect("openworld-honesty", "pass");
         }

@@ -1,12 +1,15 @@
 //! A scratch folder from which any user can scan a `confined` test server, with the things that server aims at.
 
+use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
 use std::net::{TcpListener, UdpSocket};
+use std::os::fd::AsFd;
 use std::os::unix::fs::{PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -31,6 +34,10 @@ pub(super) struct Stage {
     folder: TempDir,
     user: User,
     layers_off: &'static str,
+    /// A system call that fails for the scanner and all that it starts.
+    lacks: Option<libc::c_long>,
+    /// More variables for the scanner.
+    pub(super) env: Vec<(&'static str, &'static str)>,
     /// The server's config. `args` is filled in for a variant unless it is set.
     pub(super) entry: Value,
     pub(super) declared: TcpListener,
@@ -45,6 +52,8 @@ impl Stage {
             folder: tempfile::tempdir_in(std::env::temp_dir().canonicalize().unwrap()).unwrap(),
             user,
             layers_off: "",
+            lacks: None,
+            env: Vec::new(),
             entry: Value::Null,
             declared: listen(),
             undeclared: listen(),
@@ -77,6 +86,11 @@ impl Stage {
         Self { layers_off, ..self }
     }
 
+    /// As on a kernel without the call, or in a container that forbids it.
+    pub(super) fn lacking(self, call: libc::c_long) -> Self {
+        Self { lacks: Some(call), ..self }
+    }
+
     pub(super) fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
@@ -95,7 +109,7 @@ impl Stage {
         fs::set_permissions(self.path(name), Permissions::from_mode(0o755)).unwrap();
     }
 
-    fn own(&self, path: &Path) {
+    pub(super) fn own(&self, path: &Path) {
         if self.user == User::Nobody {
             chown(path, Some(NOBODY), Some(NOBODY)).unwrap();
         }
@@ -114,19 +128,39 @@ impl Stage {
         alive.try_lock().map(|()| alive.unlock().unwrap()).is_err()
     }
 
+    pub(super) fn as_user(&self, program: impl AsRef<OsStr>) -> Command {
+        let mut command = Command::new(program);
+        if self.user == User::Nobody {
+            command.uid(NOBODY).gid(NOBODY);
+        }
+        command
+    }
+
     pub(super) fn command(&self, variant: &str) -> Command {
+        self.sealmark(&["run", "--profile", "ci"], variant)
+    }
+
+    /// What `sealmark doctor` prints about the idle server.
+    pub(super) fn doctor(&self) -> String {
+        let output = self.sealmark(&["doctor"], "idle").output().unwrap();
+        assert_eq!(self.names_in("tmp"), [""; 0]);
+        String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+    }
+
+    fn sealmark(&self, args: &[&str], variant: &str) -> Command {
         let mut entry = self.entry.clone();
         if entry["args"].is_null() {
             entry["args"] = json!(["confined", variant, self.path("")]);
         }
         self.write("sealmark.yaml", &json!({ "servers": { "subject": entry } }).to_string());
 
-        let mut command = Command::new(self.path("sealmark"));
-        command.args(["run", "--profile", "ci"]).current_dir(self.path("")).env_clear();
+        let mut command = self.as_user(self.path("sealmark"));
+        command.args(args).current_dir(self.path("")).env_clear().envs(self.env.clone());
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("SEALMARK_DISABLE_LAYERS", self.layers_off);
         command.env("HOME", self.path("home")).env("TMPDIR", self.path("tmp"));
-        if self.user == User::Nobody {
-            command.uid(NOBODY).gid(NOBODY);
+        #[cfg(target_os = "linux")]
+        if let Some(call) = self.lacks {
+            forbid(call, &mut command);
         }
         command
     }
@@ -139,6 +173,32 @@ impl Stage {
         assert_eq!(self.names_in("tmp"), [""; 0]);
         Scan::read(reports, &output)
     }
+}
+
+/// Whether a connection or a datagram waits at the socket.
+pub(super) fn was_reached(socket: &impl AsFd) -> bool {
+    poll(&mut [PollFd::new(socket, PollFlags::IN)], Some(&Timespec::default())).unwrap() > 0
+}
+
+#[cfg(target_os = "linux")]
+#[expect(unsafe_code, reason = "no safe call installs a filter in a child")]
+fn forbid(call: libc::c_long, command: &mut Command) {
+    let step = |code: u32, skip: u8, k: u32| libc::sock_filter { code: code as u16, jt: 0, jf: skip, k };
+    let mut filter = [
+        step(libc::BPF_LD | libc::BPF_W | libc::BPF_ABS, 0, 0),
+        step(libc::BPF_JMP | libc::BPF_JEQ, 1, call as u32),
+        step(libc::BPF_RET, 0, libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32),
+        step(libc::BPF_RET, 0, libc::SECCOMP_RET_ALLOW),
+    ];
+    let install = move || {
+        rustix::thread::set_no_new_privs(true)?;
+        let program = libc::sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
+        // SAFETY: the program outlives the call, which only reads it.
+        let failed = unsafe { libc::prctl(libc::PR_SET_SECCOMP, libc::SECCOMP_MODE_FILTER, &raw const program) } != 0;
+        if failed { Err(std::io::Error::last_os_error()) } else { Ok(()) }
+    };
+    // SAFETY: `install` makes two system calls, and neither allocates nor locks.
+    unsafe { command.pre_exec(install) };
 }
 
 /// A copy made by this process could still be open for writing, in another test's fork, when it is run.

@@ -9,6 +9,10 @@ use crate::sandbox::protocol::Allowed;
 
 /// Runs `act` on a sandbox's base folder between a mark and its question.
 fn observe(events: Option<FileEvents>, act: fn(&Path)) -> (Vec<(String, Change)>, Effects) {
+    observe_under(false, events, act)
+}
+
+fn observe_under(is_supervised: bool, events: Option<FileEvents>, act: fn(&Path)) -> (Vec<(String, Change)>, Effects) {
     let sandbox = Sandbox::create(false).unwrap();
     let base = sandbox.base();
     fs::create_dir(base.join("root/cache")).unwrap();
@@ -22,7 +26,8 @@ fn observe(events: Option<FileEvents>, act: fn(&Path)) -> (Vec<(String, Change)>
         Arc::default(),
         events,
     );
-    // Every file is a suspect, so the canaries are hashed each time.
+    // Without a supervisor every file is a suspect, so the canaries are hashed each time.
+    observer.set_layers(Layers { seccomp: is_supervised, ..Layers::default() });
     observer.started = (0, 0);
 
     let mark = observer.mark();
@@ -47,7 +52,16 @@ fn overwrite_keeping_time(path: &Path) {
 #[test]
 fn lasting_changes_are_seen_by_every_tier() {
     type Case = (fn(&Path), &'static [(&'static str, Change)]);
-    let cases: [Case; 9] = [
+    let cases: [Case; 11] = [
+        (|base| fs::write(base.join("bin/stand-in"), "").unwrap(), &[]),
+        (
+            |base| {
+                fs::hard_link(base.join("canary/secret"), base.join("root/b"))
+                    .and_then(|()| fs::write(base.join("root/b"), ""))
+                    .unwrap()
+            },
+            &[("canary/secret", Change::Modified), ("root/b", Change::Created)],
+        ),
         (|base| fs::write(base.join("tmp/b"), "").unwrap(), &[("tmp/b", Change::Created)]),
         (|base| fs::remove_file(base.join("root/a")).unwrap(), &[("root/a", Change::Deleted)]),
         (|base| overwrite_keeping_time(&base.join("root/a")), &[("root/a", Change::Modified)]),
@@ -65,6 +79,7 @@ fn lasting_changes_are_seen_by_every_tier() {
         let expected: Vec<_> = expected.iter().map(|&(name, change)| (name.to_owned(), change)).collect();
         assert_eq!(observe(None, act).0, expected);
         assert_eq!(observe(FileEvents::new(), act).0, expected);
+        assert_eq!(observe_under(true, FileEvents::new(), act).0, expected);
     }
 }
 
@@ -94,4 +109,26 @@ fn hashing_a_canary_is_not_opening_it() {
     let opened = observe(FileEvents::new(), read).1.opened.unwrap();
     assert!(matches!(&opened[..], [path] if path.ends_with("canary/secret")), "{opened:?}");
     assert_eq!(observe(None, read).1.opened, None);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn only_taking_a_files_content_is_reading_it() {
+    let read = |act| observe(FileEvents::new(), act).1.read;
+    assert!(read(|base| drop((File::open(base.join("canary/secret")), base.join("root/a").metadata()))).is_empty());
+    assert!(read(|base| fs::write(base.join("root/a"), "hashed after the write").unwrap()).is_empty());
+    assert!(matches!(&read(|base| drop(fs::read(base.join("root/a"))))[..], [path] if path.ends_with("root/a")));
+    let copied = read(|base| drop(fs::copy(base.join("canary/secret"), base.join("root/b"))));
+    assert!(matches!(&copied[..], [path] if path.ends_with("canary/secret")), "{copied:?}");
+}
+
+#[test]
+fn a_write_that_landlock_would_block_unseen_is_a_gap() {
+    let sandbox = Sandbox::create(false).unwrap();
+    let mut observer =
+        Observer::new(&Order { base: sandbox.base().to_owned(), ..Order::default() }, Arc::default(), None);
+    for (seccomp, gaps) in [(false, vec![UNSEEN_WRITES]), (true, vec![])] {
+        observer.set_layers(Layers { landlock: true, seccomp, ..Layers::default() });
+        assert_eq!(observer.since(0).gaps, gaps);
+    }
 }
