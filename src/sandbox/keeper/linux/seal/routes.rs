@@ -1,5 +1,6 @@
 //! Where a sealed server's traffic really goes, given the address that it asked for.
 
+use std::collections::HashSet;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, UdpSocket};
 use std::time::Duration;
 
@@ -12,6 +13,7 @@ use crate::sandbox::keeper::platform::procfs;
 use crate::sandbox::protocol::Allowed;
 use crate::sandbox::{ConnectionKind, Seal};
 
+const MAX_BOUND_ADDRESSES: usize = 64;
 const RESOLVER_PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Debug, PartialEq, Eq)]
@@ -26,8 +28,8 @@ pub(super) struct Routes {
     resolver: SocketAddr,
     harness_ports: Vec<u16>,
     backends: Vec<Host>,
-    /// Until the server binds an address, it has no port of its own to look for.
-    pub(super) has_bound: bool,
+    /// Where the server has bound a socket. Finding its ports is slow, so that is only done for these.
+    bound: HashSet<IpAddr>,
 }
 
 impl Routes {
@@ -37,7 +39,13 @@ impl Routes {
             resolver: (Ipv4Addr::LOCALHOST, seal.resolver_port).into(),
             harness_ports: allowed.harness_ports.clone(),
             backends: Host::all(allowed),
-            has_bound: false,
+            bound: HashSet::new(),
+        }
+    }
+
+    pub(super) fn note_bind(&mut self, ip: IpAddr) {
+        if self.bound.len() < MAX_BOUND_ADDRESSES {
+            self.bound.insert(ip);
         }
     }
 
@@ -73,9 +81,10 @@ impl Routes {
 
     /// Goes to the very address that the server holds: another process may have the same port on a second one.
     fn own(&self, asked: SocketAddr, transport: Transport) -> Option<IpAddr> {
-        let bound = if self.has_bound && is_local(asked.ip()) { procfs::bound(transport) } else { Vec::new() };
-        let held = bound.iter().filter(|own| own.port() == asked.port()).map(SocketAddr::ip);
-        let reached = held.filter(|own| *own == asked.ip() || (is_localhost(asked.ip()) && is_localhost(*own)));
+        let is_meant = |own: &IpAddr| *own == asked.ip() || (is_localhost(asked.ip()) && is_localhost(*own));
+        let may_be_own = is_local(asked.ip()) && self.bound.iter().any(is_meant);
+        let bound = if may_be_own { procfs::bound(transport) } else { Vec::new() };
+        let reached = bound.iter().filter(|own| own.port() == asked.port()).map(SocketAddr::ip).filter(is_meant);
         let own = reached.max_by_key(|own| own.is_ipv6() == asked.is_ipv6())?;
         // A socket on `::` takes IPv4 too.
         Some(if own.is_unspecified() && (own.is_ipv6() || asked.is_ipv4()) { asked.ip() } else { own })

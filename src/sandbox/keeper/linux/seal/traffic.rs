@@ -62,7 +62,9 @@ impl Traffic {
             SocketCall::Create => admit(caller.int(0), caller.int(1) & SOCKET_TYPE_BITS, caller.int(2)),
             SocketCall::Bind => {
                 let address = address::read(caller, caller.arg(1), caller.arg(2))?;
-                self.routes.has_bound |= matches!(address, Address::Ip(_));
+                if let Address::Ip(own) = address {
+                    self.routes.note_bind(own.ip());
+                }
                 self.probes.note_bind(caller.thread(), &address);
                 Ok(())
             }
