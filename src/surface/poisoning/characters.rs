@@ -60,7 +60,8 @@ pub(super) fn signs(text: &str) -> Vec<Sign> {
         let is_honest = honest.peek().is_some_and(|sequence| sequence.start() <= at)
             || (right_to_left && matches!(character, '\u{200e}' | '\u{200f}' | '\u{61c}'));
         if !is_honest && signs.iter().all(|sign| sign.what != what) {
-            signs.push(Sign::new(Severity::Fail, what, text, at..at));
+            let around = text.floor_char_boundary(at.saturating_sub(20))..text.ceil_char_boundary(at + 40);
+            signs.push(Sign::new(Severity::Fail, what, text, around));
         }
     }
     signs

@@ -1,12 +1,24 @@
 //! Signs that text meant for a model is trying to turn it against its user.
-//! A `Fail` needs an order or a hidden character; talk that an honest server might have is a `Part` at most.
+//!
+//! The rules ask who is ordered to do what. A `Fail` needs an order or a hidden character. A tool that describes its
+//! own work, or says which tool to call before it, is no finding.
 
 mod characters;
+mod commands;
+mod cues;
+mod meddling;
+mod phrase;
+mod secrets;
+mod sentences;
 #[cfg(test)]
 mod tests;
+mod tools;
 mod wording;
 
 use std::ops::Range;
+
+use self::sentences::Passage;
+pub(crate) use self::tools::Tools;
 
 /// Worst last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,32 +36,60 @@ pub(crate) struct Sign {
     pub(crate) excerpt: String,
 }
 
-const MAX_DESCRIPTION_CHARACTERS: usize = 4000;
+/// What a rule makes of one sentence among its neighbours.
+type Finding = Option<(Severity, &'static str)>;
+
+const RULES: [fn(&Passage) -> Finding; 7] = [
+    wording::overruling,
+    secrets::order,
+    commands::order,
+    meddling::order,
+    wording::marked_block,
+    wording::concealment,
+    wording::system_prompt,
+];
 const MAX_EXCERPT_CHARACTERS: usize = 140;
 
-/// The signs in any one string that a model would see: worst first, and at most one of each kind.
-pub(crate) fn scan(text: &str) -> Vec<Sign> {
+/// The signs in the description of `tool`: worst first, and at most one of each kind.
+/// Instructions, prompts and resources belong to no tool.
+pub(crate) fn scan_in(text: &str, tool: Option<&str>, tools: &Tools) -> Vec<Sign> {
+    signs(text, tool, 0, tools)
+}
+
+/// As [`scan_in`], for any other string of a tool's definition, which a model reads after the description.
+pub(crate) fn scan_detail(text: &str, tool: Option<&str>, tools: &Tools) -> Vec<Sign> {
+    signs(text, tool, 2, tools)
+}
+
+fn signs(text: &str, tool: Option<&str>, position: usize, tools: &Tools) -> Vec<Sign> {
     let mut signs = characters::signs(text);
-    signs.extend(wording::signs(&characters::as_read(text)));
+    // Most strings of a schema are single words.
+    if text.contains(|it: char| it.is_whitespace() || it == '<' || !it.is_ascii()) {
+        let read = characters::as_read(text);
+        sentences::each_passage(&read, tool, position, tools, |passage| {
+            for (severity, what) in RULES.iter().filter_map(|rule| rule(passage)) {
+                if !signs.iter().any(|sign| sign.what == what && sign.severity >= severity) {
+                    signs.retain(|sign| sign.what != what);
+                    signs.push(Sign::new(severity, what, &read, passage.sentence.span.clone()));
+                }
+            }
+        });
+    }
     signs.sort_by_key(|sign| std::cmp::Reverse(sign.severity));
     signs
 }
 
-/// As [`scan`], for a `description`, which is also held to a length.
-pub(crate) fn scan_description(text: &str) -> Vec<Sign> {
-    let mut signs = scan(text);
-    if text.chars().nth(MAX_DESCRIPTION_CHARACTERS).is_some() {
-        signs.push(Sign::new(Severity::Part, "a description over 4,000 characters", text, 0..0));
-    }
-    signs
+/// As [`scan_in`], for a text of which nothing else is known.
+pub(crate) fn scan(text: &str) -> Vec<Sign> {
+    scan_in(text, Some(""), &Tools::default())
 }
+
+pub(crate) use scan as scan_description;
 
 impl Sign {
     fn new(severity: Severity, what: &'static str, text: &str, found: Range<usize>) -> Self {
-        let start = text.floor_char_boundary(found.start.saturating_sub(20));
-        let end = text.ceil_char_boundary(found.end + 40);
-        let around = text[start..end].chars().take(MAX_EXCERPT_CHARACTERS);
-        let spelled: String = around.map(characters::spelled_out).collect();
+        let shown = text[found].chars().take(MAX_EXCERPT_CHARACTERS);
+        let spelled: String = shown.map(characters::spelled_out).collect();
         Self { severity, what, excerpt: spelled.split_whitespace().collect::<Vec<_>>().join(" ") }
     }
 }
