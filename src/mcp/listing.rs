@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep_until};
 
 use super::conformance::Violation;
 use super::limits::{ENTRY_LIMIT, MIB, Size};
@@ -46,7 +46,7 @@ impl Session {
         let mut params = json!({});
         let mut room = Size::LISTING;
         loop {
-            let (reply, size) = self.request(method, params, room, deadline - Instant::now()).await;
+            let (reply, size) = self.request(method, params, room, sleep_until(deadline)).await;
             room = room.less(size);
             listing.ended_session = matches!(reply, Reply::Oversized(_) | Reply::TimedOut | Reply::Closed(_));
             let mut page = match reply {

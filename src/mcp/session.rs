@@ -83,7 +83,12 @@ impl Session {
 
     /// A request that times out is cancelled. Its late reply is dropped, and the session can still be used.
     pub(crate) async fn send(&mut self, method: &str, params: Value, timeout: Duration) -> Reply {
-        self.request(method, params, Size::REPLY, timeout).await.0
+        self.send_until(method, params, tokio::time::sleep(timeout)).await
+    }
+
+    /// As [`Self::send`], with the time up when `give_up` is ready.
+    pub(crate) async fn send_until(&mut self, method: &str, params: Value, give_up: impl Future<Output = ()>) -> Reply {
+        self.request(method, params, Size::REPLY, give_up).await.0
     }
 
     pub(super) async fn request(
@@ -91,12 +96,17 @@ impl Session {
         method: &str,
         params: Value,
         limit: Size,
-        timeout: Duration,
+        give_up: impl Future<Output = ()>,
     ) -> (Reply, Size) {
         let closed = || (Reply::Closed("the server closed the connection".to_owned()), Size::default());
         self.tap.expect(limit);
         let Some(mut handle) = self.begin(method, params).await else { return closed() };
-        if tokio::time::timeout(timeout, &mut handle.rx).await.is_err() {
+        let is_given_up = tokio::select! {
+            biased;
+            _ = &mut handle.rx => false,
+            () = give_up => true,
+        };
+        if is_given_up {
             cancel(handle, "timed out").await;
             return (Reply::TimedOut, Size::default());
         }
