@@ -17,6 +17,7 @@
 
 mod alternatives;
 mod classifier;
+pub(crate) mod compat;
 mod fill;
 mod hint;
 mod invalid;
