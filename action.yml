@@ -102,28 +102,20 @@ runs:
         IN_BINARY: ${{ inputs.binary }}
       run: exec bash "$GITHUB_ACTION_PATH/action/install.sh"
 
-    - name: Restore an earlier build
-      id: cache
-      if: steps.install.outputs.build-key != ''
-      uses: actions/cache/restore@v5
-      with:
-        path: ${{ steps.install.outputs.path }}
-        key: ${{ steps.install.outputs.build-key }}
-
+    # This is action/build.yml, which the last step copied. A runner downloads every action that this file names,
+    # even for a step that is skipped, and only a job that builds should depend on actions/cache.
     - name: Build Sealmark
       if: steps.install.outputs.build-key != ''
-      shell: bash
-      env:
-        SEALMARK: ${{ steps.install.outputs.path }}
-      run: exec bash "$GITHUB_ACTION_PATH/action/build.sh"
-
-    # Now, and not when the job ends: by then a server has run beside the program.
-    - name: Save the build
-      if: steps.install.outputs.build-key != '' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v5
+      uses: ./.sealmark-build # zizmor: ignore[self-repository] it is in the workspace, as said above
       with:
+        script: ${{ steps.install.outputs.build-script }}
         path: ${{ steps.install.outputs.path }}
         key: ${{ steps.install.outputs.build-key }}
+
+    - name: Tidy up
+      if: always() && steps.install.outputs.build-key != ''
+      shell: bash
+      run: rm -r "$GITHUB_WORKSPACE/.sealmark-build"
 
     - name: Scan
       id: scan

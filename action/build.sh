@@ -2,7 +2,7 @@
 # Builds the action's own source as $SEALMARK, unless the cache has already put it there.
 
 # shellcheck source=action/common.sh
-source "$GITHUB_ACTION_PATH/action/common.sh"
+source "$(dirname "$0")/common.sh"
 
 if [[ -x $SEALMARK ]]; then
   echo "An earlier run's build was restored from the cache."
@@ -17,4 +17,4 @@ echo "Building takes some minutes. Later runs take the program from the cache."
 root=${SEALMARK%/bin/sealmark}
 # Away from the workspace, so that the project's rust-toolchain.toml and .cargo/ do not apply.
 cd "$root"
-cargo install --locked --path "$GITHUB_ACTION_PATH" --root "$root" --target-dir "$root/target"
+cargo install --locked --path "${0%/action/build.sh}" --root "$root" --target-dir "$root/target"

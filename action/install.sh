@@ -75,6 +75,13 @@ download() {
   echo "Installed release v$version for $target; its checksum matches."
 }
 
+ask_for_build() {
+  mkdir -p "$GITHUB_WORKSPACE/.sealmark-build"
+  cp "$GITHUB_ACTION_PATH/action/build.yml" "$GITHUB_WORKSPACE/.sealmark-build/action.yml"
+  set_output build-script "$GITHUB_ACTION_PATH/action/build.sh"
+  set_output build-key "$(system_id)$name"
+}
+
 case $(uname -s) in
   Linux | Darwin) ;;
   *) fail "Sealmark runs on Linux and macOS. Use runs-on: ubuntu-latest." ;;
@@ -89,6 +96,6 @@ else
   program=$root/bin/sealmark
   mkdir -p "$root/bin"
   # An earlier use of the action in this job may have installed it.
-  [[ -x $program ]] || download || set_output build-key "$(system_id)$name"
+  [[ -x $program ]] || download || ask_for_build
   set_output path "$program"
 fi

@@ -162,7 +162,7 @@ impl NewBaseline {
         if record.is_narrowed() {
             return Err(Failure::Usage(format!("this result cannot be written to {}: {NARROWED}", self.file)));
         }
-        self.file.write(&render::json(&record.to_baseline(self.previous)))?;
+        self.file.write(render::json(&record.to_baseline(self.previous)))?;
         console::note(&format!("Baseline written to {}", self.file));
         Ok(())
     }

@@ -27,7 +27,8 @@ impl Destination {
         Ok(file)
     }
 
-    pub(crate) fn write(&self, content: &str) -> anyhow::Result<()> {
+    pub(crate) fn write(&self, content: impl AsRef<[u8]>) -> anyhow::Result<()> {
+        let content = content.as_ref();
         let write = || {
             if self.is_stream() {
                 return std::fs::write(&self.0, content);
@@ -38,7 +39,7 @@ impl Destination {
                 let _not_permitted = fchown(draft.as_file(), Some(existing.uid()), Some(existing.gid()));
                 draft.as_file().set_permissions(existing.permissions())?;
             }
-            draft.write_all(content.as_bytes())?;
+            draft.write_all(content)?;
             draft.persist(self.resolved()).map(drop).map_err(|failure| failure.error)
         };
         write().with_context(|| format!("cannot write {self}"))

@@ -146,7 +146,7 @@ fn with_no_release_cargo_installs_the_actions_checkout_once_and_later_runs_use_t
     assert_eq!(runner.github.state().comments.len(), 2, "each step keeps its own");
     assert_eq!(run.log.matches("Compiling sealmark").count(), 1, "{}", run.log);
 
-    let rerun = runner.run_steps(json!([step]));
+    let rerun = runner.run_steps(json!([step, { "run": "test ! -e .sealmark-build" }]));
     rerun.ended(true, &["restored from the cache"]);
     assert!(!rerun.log.contains("Compiling"), "{}", rerun.log);
     runner.write("action/src/added.rs", "");
@@ -240,7 +240,22 @@ fn explore_and_min_coverage_reach_the_scan() {
 fn a_runner_with_neither_curl_nor_cargo_is_told_so() {
     let folder = tempfile::tempdir().unwrap();
     let path = std::env::var_os("PATH").unwrap();
-    let programs = ["bash", "cat", "cut", "find", "head", "mkdir", "sed", "sha256sum", "shasum", "sort", "tr", "uname"];
+    let programs = [
+        "bash",
+        "cat",
+        "cp",
+        "cut",
+        "dirname",
+        "find",
+        "head",
+        "mkdir",
+        "sed",
+        "sha256sum",
+        "shasum",
+        "sort",
+        "tr",
+        "uname",
+    ];
     for name in programs {
         if let Some(found) = std::env::split_paths(&path).map(|bin| bin.join(name)).find(|file| file.exists()) {
             std::os::unix::fs::symlink(found, folder.path().join(name)).unwrap();
@@ -252,7 +267,8 @@ fn a_runner_with_neither_curl_nor_cargo_is_told_so() {
             .env_clear()
             .env("GITHUB_ACTION_PATH", PROJECT)
             .env("IN_BINARY", "");
-        bash.envs([("PATH", folder.path()), ("RUNNER_TEMP", folder.path())]).env("SEALMARK_RELEASES_URL", "unused");
+        bash.envs(["PATH", "RUNNER_TEMP", "GITHUB_WORKSPACE"].map(|name| (name, folder.path())))
+            .env("SEALMARK_RELEASES_URL", "unused");
         let output =
             bash.envs(["GITHUB_OUTPUT", "SEALMARK"].map(|name| (name, folder.path().join(name)))).output().unwrap();
         (output.status.code(), String::from_utf8(output.stdout).unwrap())
