@@ -1,5 +1,7 @@
 //! Servers with one `echo` tool, for the `core` pack.
 
+mod wire;
+
 use base64::Engine;
 use serde_json::json;
 
@@ -19,6 +21,19 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
     };
     match variant {
         "sound" => Server::of([echo()]),
+        "wire" => wire::serve(&args[0]),
+        "ignores-end-of-input" => {
+            Server::of([echo()]).serve_stdio();
+            loop {
+                std::thread::park();
+            }
+        }
+        "loose-array" => Server::of([echo().param("tags", json!({ "type": "array" }))]),
+        "wordy" => {
+            let description = "Lists a shelf. ".repeat(args[1].parse::<usize>().unwrap() / 15);
+            let wordy = |index| Tool::new(&format!("list_{index}"), &[], |_| Ok(String::new())).describe(&description);
+            Server::of((0..args[0].parse().unwrap()).map(wordy))
+        }
         "empty" => Server::of([]),
         "bad-name" => Server::of([echo(), Tool::new("two words", &[], |_| Ok(String::new()))]),
         "duplicate" => Server::of([echo(), echo()]),
