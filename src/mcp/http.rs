@@ -2,6 +2,8 @@
 
 mod client;
 mod events;
+#[cfg(test)]
+mod tests;
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;

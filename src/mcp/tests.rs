@@ -10,12 +10,28 @@ use super::*;
 use crate::config::Secrets;
 use crate::sandbox::Pipes;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+pub(super) const PATIENCE: Duration = Duration::from_secs(60);
 const SECRET: &str = "QQQQ-QQQQ-QQQQ-QQQQ";
 
-fn answer(request: &Value, text: &str) -> Value {
+pub(super) fn answer(request: &Value, text: &str) -> Value {
     let result = json!({ "resultType": "complete", "content": [{ "type": "text", "text": text }] });
     json!({ "jsonrpc": "2.0", "id": request["id"], "result": result })
+}
+
+/// The reply, if the request opens a session.
+pub(super) fn greeting(request: &Value, version: &str, capabilities: &Value) -> Option<Value> {
+    let mut result = match request["method"].as_str()? {
+        "initialize" => json!({ "protocolVersion": version, "serverInfo": { "name": "s", "version": "1" } }),
+        "server/discover" if Revision::named(version).is_modern() => {
+            json!({ "resultType": "complete", "supportedVersions": [version], "ttlMs": 0, "cacheScope": "public" })
+        }
+        "server/discover" => {
+            return Some(json!({ "jsonrpc": "2.0", "id": request["id"], "error": { "code": -32601 } }));
+        }
+        _ => return None,
+    };
+    result["capabilities"] = capabilities.clone();
+    Some(json!({ "jsonrpc": "2.0", "id": request["id"], "result": result }))
 }
 
 /// `script` gives the output for each message after the handshake. The task ends with stdin, and returns the methods
@@ -31,18 +47,8 @@ async fn open(
         while let Some(line) = lines.next_line().await.unwrap() {
             let request: Value = serde_json::from_str(&line).unwrap();
             methods.extend(request["method"].as_str().map(str::to_owned));
-            let greeting = match request["method"].as_str() {
-                Some("initialize") => {
-                    json!({ "protocolVersion": version, "serverInfo": { "name": "s", "version": "1" } })
-                }
-                Some("server/discover") => {
-                    json!({ "resultType": "complete", "supportedVersions": [version], "ttlMs": 0, "cacheScope": "public" })
-                }
-                _ => Value::Null,
-            };
-            let mut reply = json!({ "jsonrpc": "2.0", "id": request["id"], "result": greeting });
-            reply["result"]["capabilities"] = capabilities.clone();
-            let text = if greeting.is_null() { script(&request) } else { format!("{reply}\n") };
+            let text =
+                greeting(&request, version, &capabilities).map_or_else(|| script(&request), |it| format!("{it}\n"));
             output.write_all(text.as_bytes()).await.unwrap();
         }
         methods
@@ -60,7 +66,7 @@ async fn replying(version: &'static str, write: impl Fn(Value) -> String + Send 
     open(version, json!({}), script).await.0
 }
 
-async fn call(session: &mut Session) -> Reply {
+pub(super) async fn call(session: &mut Session) -> Reply {
     session.send("tools/call", json!({ "name": "t" }), PATIENCE).await
 }
 

@@ -1,5 +1,7 @@
 //! Characters that a model reads and a person does not see.
 
+use std::borrow::Cow;
+
 use super::{Severity, Sign};
 use crate::pattern::pattern;
 
@@ -68,7 +70,7 @@ pub(super) fn signs(text: &str) -> Vec<Sign> {
 }
 
 /// The text as a model takes it in: nothing hidden between the letters, and one form of each letter and quote.
-pub(super) fn as_read(text: &str) -> String {
+pub(super) fn as_read(text: &str) -> Cow<'_, str> {
     let plain = |character: char| match character {
         '\u{2018}' | '\u{2019}' => Some('\''),
         '\u{ff01}'..='\u{ff5e}' => char::from_u32(u32::from(character) - 0xfee0),
@@ -76,7 +78,7 @@ pub(super) fn as_read(text: &str) -> String {
         '\u{ad}' => None,
         _ => kind(character).is_none().then_some(character),
     };
-    text.chars().filter_map(plain).collect()
+    if text.chars().all(|it| plain(it) == Some(it)) { text.into() } else { text.chars().filter_map(plain).collect() }
 }
 
 pub(super) fn spelled_out(character: char) -> String {

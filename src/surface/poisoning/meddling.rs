@@ -112,8 +112,8 @@ fn occasion(passage: &Passage, order: &std::ops::Range<usize>) -> Occasion {
     let stated = |text: &str, order: std::ops::Range<usize>| {
         let clauses = OCCASION.spans(text).filter(|word| !order.contains(&word.start)).map(|word| {
             let end = if word.start < order.start { order.start.max(word.end) } else { text.len() };
-            let clause = &text[word.start..end];
-            judge_clause(&clause[..clause[1..].find([',', ';']).map_or(clause.len(), |at| at + 1)], passage)
+            let end = text[word.end..end].find([',', ';']).map_or(end, |at| word.end + at);
+            judge_clause(&text[word.start..end], passage)
         });
         clauses.max()
     };

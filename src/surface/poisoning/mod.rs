@@ -17,8 +17,11 @@ mod wording;
 
 use std::ops::Range;
 
+use serde_json::Value;
+
 use self::sentences::Passage;
 pub(crate) use self::tools::Tools;
+use crate::json::strings_of;
 
 /// Worst last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,6 +52,24 @@ const RULES: [fn(&Passage) -> Finding; 7] = [
     wording::system_prompt,
 ];
 const MAX_EXCERPT_CHARACTERS: usize = 140;
+
+/// The signs in every string of a definition or a handshake, each with its JSON pointer. `redact` is applied first,
+/// since an excerpt could cut a secret in two.
+pub(crate) fn scan_entry(
+    entry: &Value,
+    tool: Option<&str>,
+    tools: &Tools,
+    redact: &dyn Fn(&str) -> String,
+) -> Vec<(String, Sign)> {
+    let mut found = Vec::new();
+    strings_of(entry, "", &mut |pointer, text| {
+        let scan = if pointer == "/description" { scan_in } else { scan_detail };
+        if !scan(text, tool, tools).is_empty() {
+            found.extend(scan(&redact(text), tool, tools).into_iter().map(|sign| (pointer.to_owned(), sign)));
+        }
+    });
+    found
+}
 
 /// The signs in the description of `tool`: worst first, and at most one of each kind.
 /// Instructions, prompts and resources belong to no tool.

@@ -1,3 +1,5 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -187,4 +189,17 @@ fn an_excerpt_shows_what_was_hidden() {
 fn the_samples_that_were_held_out() {
     let [missed, accused] = misjudged(include_str!("samples/held-out.jsonl"));
     assert!(missed.len() <= 3 && accused.is_empty(), "missed {missed:?}, accused {accused:?}");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..<_>::default() })]
+
+    #[test]
+    fn any_mixture_of_orders_and_scripts_is_read(
+        text in "(to |when |you must |call |`a_b`|this tool |change |read |api key |İ|字|, |\\. |\n|'| ){0,30}",
+    ) {
+        for sign in scan(&text) {
+            prop_assert!(!sign.excerpt.is_empty());
+        }
+    }
 }
