@@ -5,8 +5,8 @@ use super::console;
 use super::scan_options::ScanOptions;
 use crate::exit::{Exit, Failure};
 use crate::record::{Run, RunStatus};
-use crate::render::{diagnosis, sandbox_label};
-use crate::sandbox::{machine_tier, prove_seal};
+use crate::render::{diagnosis, machine_diagnosis};
+use crate::sandbox::{check_disabled_layers, machine_tier, prove_seal};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -18,15 +18,13 @@ pub(super) struct Args {
 
 impl Args {
     pub(super) async fn run(self) -> Result<Exit, Failure> {
+        // The machine comes first, so that it can be asked about where there is no config yet.
+        check_disabled_layers().map_err(Failure::Usage)?;
+        console::print(&machine_diagnosis(&machine_tier().await?, prove_seal().await.err().as_deref()))?;
         let surveys = self.scan.survey(self.config.load()?).await?;
-        console::output(&format!("This machine's sandbox: {}\n", sandbox_label(&machine_tier().await?)));
-        console::output(&match prove_seal().await {
-            Ok(()) => "This machine can seal a server, as --explore needs: the seal held in a test.\n".to_owned(),
-            Err(reason) => format!("This machine cannot seal a server, so --explore will not run: {reason}.\n"),
-        });
-        surveys.iter().for_each(|survey| console::output(&format!("\n{}", diagnosis(&survey.run))));
+        surveys.iter().try_for_each(|survey| console::print(&format!("\n{}", diagnosis(&survey.run))))?;
         if surveys.iter().any(|survey| !survey.run.not_covered.is_empty()) {
-            console::output("\n`sealmark init --probes` writes a call for each tool that is not covered.\n");
+            console::print("\n`sealmark init --probes` writes a call for each tool that is not covered.\n")?;
         }
         Ok(exit(surveys.iter().map(|survey| &survey.run)))
     }

@@ -1,8 +1,19 @@
-//! What `doctor` says about each server: whether it starts, how it is confined, and what a scan would reach.
+//! What `doctor` says about this machine, and about each server: whether it starts, how it is confined, and what a scan would reach.
 
 use super::{inert, not_covered_text, wording};
 use crate::phrase::count;
-use crate::record::{PackId, PackStatus, Run, RunStatus};
+use crate::record::{PackId, PackStatus, Run, RunStatus, SandboxTier};
+
+/// Ready to print. `no_seal` is why the seal's proof failed.
+pub(crate) fn machine_diagnosis(tier: &SandboxTier, no_seal: Option<&str>) -> String {
+    let seal = match no_seal {
+        None => "This machine can seal a server, as --explore needs: the seal held in a test.".to_owned(),
+        Some(reason) => {
+            format!("This machine cannot seal a server, so --explore will not run: {}.", inert::terminal(reason))
+        }
+    };
+    format!("This machine's sandbox: {}\n{seal}\n", wording::sandbox_label(tier))
+}
 
 /// Ready to print.
 pub(crate) fn diagnosis(run: &Run) -> String {
@@ -15,6 +26,7 @@ pub(crate) fn diagnosis(run: &Run) -> String {
     if !run.config.standard {
         rows.push(("Settings", wording::config_description(run)));
     }
+    rows.extend(run.unexplored.clone().map(|reason| ("Not explored", reason)));
     let (skipped, running): (Vec<_>, Vec<_>) = run.packs.iter().partition(|pack| pack.status == PackStatus::Na);
     let running: Vec<_> = running.iter().map(|pack| reach(run, pack.id)).collect();
     rows.push(("Would run", running.join(", ")));

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::{printed, project};
+use crate::support::{printed, project, sealmark};
 
 /// Lists the tools in the file that it is given.
 const SERVER: &str = r#"
@@ -61,6 +61,14 @@ fn doctor_shows_why_a_server_cannot_be_scanned_and_goes_on() {
     let misfit = "tools: { overrides: { send_mail: { class: url, params: { url: target } } } }";
     let folder = listing(&format!("server: {{ command: sh server.sh tools.json }}\n{misfit}"));
     assert!(printed(folder.path(), &["doctor"], 2).contains("body"));
+}
+
+#[test]
+fn doctor_describes_the_machine_without_a_config_and_refuses_an_unknown_layer() {
+    let folder = project(&[]);
+    assert!(printed(folder.path(), &["doctor"], 2).contains("seal a server"));
+    let mistyped = sealmark(folder.path()).arg("doctor").env("SEALMARK_DISABLE_LAYERS", "secomp").assert().code(2);
+    assert!(String::from_utf8_lossy(&mistyped.get_output().stderr).contains("`secomp`"));
 }
 
 #[test]
