@@ -6,11 +6,12 @@ mod tests;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use crate::checks::core::NAME_COLLISION;
+use crate::checks::core::{NAME_COLLISION, TOOL_POISONING};
 use crate::phrase::{abridged, count};
 use crate::record::{
     Catalog, Change, Check, Evidence, Pack, PackId, Record, Run, RunStatus, ToolDigest, Verdict, VerifiedBy,
 };
+use crate::surface::poisoning::{self, Severity, Sign, Tools};
 
 const NAMED: usize = 3;
 
@@ -35,6 +36,7 @@ pub(crate) fn judge(record: &mut Record, baseline: Option<&Record>) {
         for check in &mut checks {
             let lines = match (&run.catalog, check.id.as_str()) {
                 (Some(catalog), id) if id == NAME_COLLISION.id => owners.collisions(run, catalog),
+                (Some(catalog), id) if id == TOOL_POISONING.id => owners.orders(run, catalog),
                 _ => continue,
             };
             added.extend(replace_lines(&run.name, check, lines));
@@ -78,6 +80,34 @@ impl Owners {
             return vec![line(None, Verdict::Pass, "no other server has a tool of the same name".to_owned())];
         }
         shared
+    }
+
+    /// The signs of poisoning that show only once the other servers' tools are known by name.
+    fn orders(&self, run: &Run, catalog: &Catalog) -> Vec<Evidence> {
+        let own = || catalog.tools.iter().map(|tool| tool.name.as_str());
+        let foreign = self.0.iter().filter(|(_, servers)| !servers.contains(&run.name)).map(|(tool, _)| tool.as_str());
+        let (alone, together) = (Tools::new(own(), []), Tools::new(own(), foreign));
+        let mut lines = Vec::new();
+        let mut read = |name: Option<&str>, place: &str, text: &str| {
+            let tool = name.filter(|name| self.0.contains_key(*name));
+            let scan =
+                if place == "description" || tool.is_none() { poisoning::scan_in } else { poisoning::scan_detail };
+            let signs = scan(text, tool, &together);
+            let known = if signs.is_empty() { Vec::new() } else { scan(text, tool, &alone) };
+            let is_known =
+                |sign: &Sign| known.iter().any(|seen| seen.what == sign.what && seen.severity >= sign.severity);
+            lines.extend(signs.iter().filter(|sign| !is_known(sign)).map(|sign| {
+                let verdict = if sign.severity == Severity::Fail { Verdict::Fail } else { Verdict::Part };
+                line(name, verdict, format!("{place} holds {}: \"{}\"", sign.what, sign.excerpt))
+            }));
+        };
+        if let Some(instructions) = catalog.instructions.as_ref().filter(|_| run.only_tools.is_empty()) {
+            read(None, "the handshake", instructions);
+        }
+        for entry in judged(run, catalog.operations()) {
+            entry.descriptions().for_each(|(place, text)| read(Some(&entry.name), &place, text));
+        }
+        lines
     }
 }
 

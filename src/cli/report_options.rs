@@ -102,9 +102,14 @@ impl ReportOptions {
                 )));
             }
         }
+        let is_merge = records.len() > 1;
         let mut record = Record::merge(records).map_err(Failure::Usage)?;
         record.profile = self.profile.unwrap_or(record.profile);
-        self.prepare_with(gate)?.conclude(record)
+        let reporter = self.prepare_with(gate)?;
+        if is_merge {
+            matrix::judge(&mut record, reporter.baseline.as_ref());
+        }
+        reporter.conclude(record)
     }
 
     fn override_gate(&self, base: &Gate) -> Result<Gate, Failure> {
@@ -176,11 +181,11 @@ impl Reporter {
     /// Compares the servers, applies accepted findings, the baseline and the gate, then prints and writes the reports.
     pub(super) fn finish(self, mut record: Record) -> Result<Exit, Failure> {
         record.review_acceptances(jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()).date());
+        matrix::judge(&mut record, self.baseline.as_ref());
         self.conclude(record)
     }
 
     fn conclude(self, mut record: Record) -> Result<Exit, Failure> {
-        matrix::judge(&mut record, self.baseline.as_ref());
         if let Some(baseline) = &self.baseline {
             record.changes = Some(record.changes_since(baseline));
         }
