@@ -56,7 +56,7 @@ pub(super) fn facts(record: &Record, flaw: &Flaw<'_>) -> Vec<Fact> {
     }
     facts.push(Fact::prose("Check", &format!("{} ({})", clip(&check.id), wording::effect(pack, check))));
     facts.extend(related(flaw, true));
-    facts.extend(rerun(record, lead));
+    facts.extend(rerun(record, lead, &flaw.related));
     facts
 }
 
@@ -69,7 +69,7 @@ pub(super) fn own_facts(record: &Record, flaw: &Flaw<'_>, first: &Flaw<'_>) -> V
     facts
         .chain(accepted.map(|entry| Fact::prose("Config", &wording::acceptance_note(entry))))
         .chain(related(flaw, !flaw.related.iter().all(is_told)))
-        .chain(rerun(record, lead))
+        .chain(rerun(record, lead, &flaw.related))
         .collect()
 }
 
@@ -114,9 +114,9 @@ fn related(flaw: &Flaw<'_>, with_fixes: bool) -> Vec<Fact> {
     lines.collect()
 }
 
-/// The command that repeats this finding alone, if the record says how the server is started.
-pub(super) fn rerun(record: &Record, finding: &Finding<'_>) -> Option<Fact> {
-    let Finding { run, pack, check, tool, evidence, .. } = finding;
+/// The command that repeats only these findings on one tool, if the record says how the server is started.
+pub(super) fn rerun(record: &Record, lead: &Finding<'_>, related: &[Finding<'_>]) -> Option<Fact> {
+    let (run, findings) = (lead.run, || std::iter::once(lead).chain(related));
     let mut words = run.rerun.clone();
     if words.is_empty() {
         words.extend(option("config", record.config_file.as_ref()?));
@@ -125,16 +125,17 @@ pub(super) fn rerun(record: &Record, finding: &Finding<'_>) -> Option<Fact> {
         }
         words.extend(run.explored.then(|| "--explore".to_owned()));
     }
-    if pack.id == PackId::Exec && !words.iter().any(|word| word == "--active") {
+    if findings().any(|finding| finding.pack.id == PackId::Exec) && !words.iter().any(|word| word == "--active") {
         words.push("--active".to_owned());
     }
-    // This finding shows only beside the other servers.
-    if evidence.first().is_some_and(|line| line.verified_by == VerifiedBy::Matrix)
+    // Such a finding shows only beside the other servers.
+    if findings().flat_map(|finding| &finding.evidence).any(|line| line.verified_by == VerifiedBy::Matrix)
         && let Some(flag) = words.iter().position(|word| word == "--server")
     {
         words.drain(flag..words.len().min(flag + 2));
     }
-    words.extend(tool.iter().flat_map(|tool| option("tool", tool)).chain(option("check", &check.id)));
+    words.extend(lead.tool.iter().flat_map(|tool| option("tool", tool)));
+    words.extend(findings().flat_map(|finding| option("check", &finding.check.id)));
     Some(Fact::code("Rerun", format!("sealmark run {}", shell_words::join(words))))
 }
 

@@ -98,7 +98,8 @@ fn notes(page: &mut Markup, title: &str, entries: Vec<(String, String)>) {
         |page| {
             page.element("ul", "", |page| {
                 for (about, text) in &entries {
-                    page.element("li", "", |page| _ = page.leaf("b", "", about).own(" ").prose(text));
+                    let gap = if about.is_empty() { "" } else { ": " };
+                    page.element("li", "", |page| _ = page.leaf("b", "", about.trim_end()).own(gap).prose(text));
                 }
             });
         },

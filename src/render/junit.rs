@@ -129,7 +129,7 @@ fn check_details(record: &Record, pack: &Pack, check: &Check, findings: &[Findin
         details.extend(finding.evidence.first().map(|line| wording::evidence_sentence(line)));
         details.extend(finding.location.map(|location| format!("  at {location}")));
         details.extend(finding.accepted.map(|entry| format!("  {}", wording::acceptance_note(entry))));
-        details.extend(flaw::rerun(record, finding).map(|command| format!("  rerun: {}", command.text)));
+        details.extend(flaw::rerun(record, finding, &[]).map(|command| format!("  rerun: {}", command.text)));
     }
     details.push(format!("Fix: {}", check.fix));
     details

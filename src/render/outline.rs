@@ -103,7 +103,8 @@ pub(super) fn legend(problems: &[Problem<'_>]) -> Option<String> {
         ("{token}", "a random value"),
     ];
     let flaws = problems.iter().flat_map(|problem| problem.others.iter().chain([&problem.first]));
-    let lines = flaws.filter_map(|flaw| flaw.lead.evidence.first());
+    let findings = flaws.flat_map(|flaw| flaw.related.iter().chain([&flaw.lead]));
+    let lines = findings.filter_map(|finding| finding.evidence.first());
     let shown: String = lines.map(|line| wording::evidence_sentence(line)).collect();
     let used = MEANINGS.iter().filter(|(placeholder, _)| shown.contains(placeholder));
     let meanings = phrase::joined(used.map(|(placeholder, meaning)| format!("`{placeholder}` is {meaning}")));

@@ -1,6 +1,6 @@
 //! Which tools are no longer tested.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::Comparison;
 use crate::record::ChangeKind;
@@ -13,6 +13,7 @@ impl Comparison<'_> {
         let (before, after) = (self.before, self.after);
         let (was_tested, is_tested) = (before.tested(), after.tested());
         let earlier: HashMap<_, _> = before.classification.iter().map(|row| (&row.tool, row)).collect();
+        let was_flawed: HashSet<_> = before.findings().iter().filter_map(|finding| finding.tool).collect();
         let gaps = after.not_covered.iter().filter(|gap| gap.slot.is_none());
         let reasons: HashMap<_, _> = gaps.map(|gap| (&gap.tool, &gap.reason)).collect();
         for row in after.classification.iter().filter(|row| !is_tested.contains(row.tool.as_str())) {
@@ -27,7 +28,7 @@ impl Comparison<'_> {
                 }
                 (false, true) if !old.excluded => {
                     // Excluding it also stops the calls of `core`, which may be what it failed.
-                    let is_hiding = before.findings().iter().any(|found| found.tool == Some(&row.tool));
+                    let is_hiding = was_flawed.contains(row.tool.as_str());
                     (if is_hiding { ChangeKind::Regression } else { ChangeKind::Other }, "is now excluded".to_owned())
                 }
                 (false, _) => continue,

@@ -1,6 +1,6 @@
 //! What a server touches now and did not before, and whether the server or the scan is the cause.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::Comparison;
 use crate::phrase::abridged;
@@ -83,7 +83,7 @@ impl Comparison<'_> {
             Touch::Credential { host, .. } => Some((cause, Touch::Host(host?))),
             _ => None,
         });
-        let implied: std::collections::BTreeSet<_> = sent_to.collect();
+        let implied: BTreeSet<_> = sent_to.collect();
         let mut groups: BTreeMap<_, Vec<String>> = BTreeMap::new();
         for (cause, touch) in differing.iter().filter(|entry| !implied.contains(entry)) {
             groups.entry((*cause, touch.action())).or_default().push(touch.object());

@@ -5,7 +5,9 @@ use serde_json::json;
 
 use super::markup::Markup;
 use super::{hosts, programs};
-use crate::record::{Check, Classification, Evidence, Location, NotCovered, Reach, Risk, Run, ToolDigest, Verdict};
+use crate::record::{
+    Check, Classification, Evidence, Location, NotCovered, Reach, Risk, Run, ToolDigest, Verdict, Weight,
+};
 use crate::render::{inert, reach, wording};
 
 /// All that the record says about one operation, or about what happens outside calls.
@@ -70,10 +72,11 @@ impl Entry<'_> {
             None => page.leaf("i", "name", reach::OUTSIDE_CALLS),
         };
         page.element("span", "", |page| self.risk().into_iter().for_each(|level| risk(page, level)));
-        let has_finding = self.evidence.iter().any(|(_, line)| line.verdict.is_finding());
+        let has_finding =
+            self.evidence.iter().any(|(check, line)| line.verdict.is_finding() && check.weight != Weight::Advisory);
         let (tone, state) = match name {
             None => ("", ""),
-            Some(_) if has_finding => ("bad", "has a finding"),
+            Some(_) if has_finding => ("bad", "has a flaw"),
             Some(_) if !self.is_tested => ("warn", "not tested"),
             Some(_) if !self.gaps.is_empty() => ("dim", "tested in part"),
             Some(_) => ("good", "tested"),
