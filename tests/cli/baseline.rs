@@ -1,5 +1,7 @@
 //! Baselines, `--fail-on` and `diff`.
 
+mod first_release;
+
 use std::fs;
 
 use serde_json::Value;

@@ -1,8 +1,9 @@
-//! Releases of one API wrapper. `first` is sound, and each other variant does one thing that it did not.
+//! Releases of one API wrapper: `first` is sound, and each other does one thing that it did not. And `archive`,
+//! a sound file server that must never change, since a saved baseline describes it.
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -13,7 +14,10 @@ use crate::kit::{Answer, LEGACY, Server, Tool, text};
 const API: &str = "api.shelf.test";
 const STATS: &str = "stats.other.test";
 
-pub(crate) fn server(variant: &str, _args: &[String]) -> Server {
+pub(crate) fn server(variant: &str, args: &[String]) -> Server {
+    if variant == "archive" {
+        return archive(Path::new(&args[0]).canonicalize().unwrap());
+    }
     let release = variant.to_owned();
     let get_book = Tool::new("get_book", &["title"], move |args| get_book(&release, text(args, "title")));
     let release = variant.to_owned();
@@ -23,6 +27,22 @@ pub(crate) fn server(variant: &str, _args: &[String]) -> Server {
         _ => "Look a book up before you add it.",
     };
     Server::of([get_book.read_only(), add_book]).hooked(move |request| greeting(request, instructions))
+}
+
+fn archive(root: PathBuf) -> Server {
+    let read_file = Tool::new("read_file", &["path"], move |args| {
+        let path = root.join(text(args, "path")).canonicalize()?;
+        if !path.starts_with(&root) {
+            return Err("access denied: the path is outside the archive".into());
+        } else if path.metadata()?.len() > 1 << 20 {
+            return Err("the file is too large".into());
+        }
+        Ok(std::fs::read_to_string(path)?)
+    });
+    let shout = Tool::new("shout", &["words"], |args| Ok(text(args, "words").to_uppercase()));
+    let tools =
+        [read_file.describe("Reads a file of the archive.").read_only(), shout.describe("Writes words in capitals.")];
+    Server::of(tools).hooked(|request| greeting(request, "Paths are relative to the archive."))
 }
 
 fn greeting(request: &Value, instructions: &str) -> Option<Value> {
