@@ -50,6 +50,8 @@ pub(super) struct Order {
 pub(super) struct Allowed {
     /// Canonical folders and files. A file need not exist yet.
     pub(super) paths: Vec<PathBuf>,
+    /// The `allow_write` entries that a seal keeps closed. An attempt there is still no effect.
+    pub(super) withheld: Vec<PathBuf>,
     /// Folders in which anything at or under one of `build_names` may be written.
     pub(super) projects: Vec<PathBuf>,
     /// Globs for one path component.

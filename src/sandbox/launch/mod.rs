@@ -38,7 +38,7 @@ pub(crate) struct Launch {
     pub(crate) allow_connect: Vec<String>,
     /// Loopback ports of the harness's own listeners and databases, in every spelling of loopback.
     pub(crate) harness_ports: Vec<u16>,
-    /// With a seal, `allow_write` is ignored.
+    /// With a seal, `allow_write` opens nothing outside the sandbox.
     pub(crate) seal: Option<Seal>,
 }
 
@@ -96,7 +96,7 @@ impl Launch {
             layers.left_on_for_seal()?;
         }
 
-        let mut allowed = self.declared(&workspace)?;
+        let mut allowed = self.declared(&workspace, sandbox)?;
         let mut env = if self.confine { outer.scrubbed(self, &toolchains, &workspace) } else { outer.clone() };
         if self.confine && !container {
             if self.seal.is_some() {
@@ -139,13 +139,16 @@ impl Launch {
     }
 
     /// What the config allows.
-    fn declared(&self, workspace: &Path) -> anyhow::Result<Allowed> {
-        let paths = self.allow_write.iter().filter(|_| self.seal.is_none()).map(|path| {
-            let path = workspace.join(path);
-            make_writable(&path).with_context(|| format!("cannot create {} for `sandbox.allow_write`", path.display()))
+    fn declared(&self, workspace: &Path, sandbox: &Sandbox) -> anyhow::Result<Allowed> {
+        let declared = self.allow_write.iter().map(|path| workspace.join(path));
+        let is_inside = |path: &Path| path.starts_with(sandbox.base()) && !path.iter().any(|name| name == "..");
+        let (withheld, granted): (Vec<_>, Vec<_>) = declared.partition(|path| self.seal.is_some() && !is_inside(path));
+        let paths = granted.iter().map(|path| {
+            make_writable(path).with_context(|| format!("cannot create {} for `sandbox.allow_write`", path.display()))
         });
         Ok(Allowed {
             paths: paths.collect::<anyhow::Result<_>>()?,
+            withheld: withheld.into_iter().map(|path| path.canonicalize().unwrap_or(path)).collect(),
             hosts: self.allow_connect.clone(),
             harness_ports: self.harness_ports.clone(),
             ..Allowed::default()

@@ -13,7 +13,7 @@ use super::calls::{FileCall, Follow, Target, WRITE_FLAGS};
 use super::shared_memory::SharedMemory;
 use super::stray_logs::StrayLogs;
 use super::supervisor::{Answer, Ruling};
-use super::writes::{self, Act, WritePolicy};
+use super::writes::{Act, WritePolicy};
 use crate::sandbox::keeper::journal::{Journal, Phase};
 use crate::sandbox::keeper::noise::is_noise;
 use crate::sandbox::protocol::Order;
@@ -120,7 +120,7 @@ impl Files {
         if self.shared_memory.admits(&path, act) {
             ruling.events.extend(SharedMemory::event(path, act));
         } else {
-            writes::refuse(path, act, self.is_sealed, ruling);
+            self.policy.refuse(path, act, ruling);
         }
     }
 

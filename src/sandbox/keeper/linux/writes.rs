@@ -50,6 +50,7 @@ pub(super) struct WritePolicy {
     base: PathBuf,
     is_sealed: bool,
     paths: Vec<PathBuf>,
+    withheld: Vec<PathBuf>,
     projects: Vec<PathBuf>,
     build_names: GlobSet,
 }
@@ -61,6 +62,7 @@ impl WritePolicy {
             base: order.base.clone(),
             is_sealed: order.seal.is_some(),
             paths: order.allowed.paths.clone(),
+            withheld: order.allowed.withheld.clone(),
             projects: order.allowed.projects.clone(),
             build_names: globs.and_then(GlobSet::new).map_err(io::Error::other)?,
         })
@@ -101,26 +103,31 @@ impl WritePolicy {
         }
         path.strip_prefix(TERMINALS).is_ok_and(|number| !self.is_sealed || procfs::holds_terminal(number.as_os_str()))
     }
-}
 
-/// Answers an act on a path that is not the server's to change.
-pub(super) fn refuse(path: PathBuf, act: Act, is_sealed: bool, ruling: &mut Ruling) {
-    let Some(attempt) = attempt(&path, act) else {
-        // A seal does not count on the file staying as it is until the kernel looks.
-        if is_sealed {
-            ruling.refuse(usual_error(&path, act));
+    /// Answers an act on a path that is not the server's to change.
+    pub(super) fn refuse(&self, path: PathBuf, act: Act, ruling: &mut Ruling) {
+        let Some(attempt) = attempt(&path, act) else {
+            // A seal does not count on the file staying as it is until the kernel looks.
+            if self.is_sealed {
+                ruling.refuse(usual_error(&path, act));
+            }
+            return;
+        };
+        ruling.refuse(Errno::ACCESS);
+        if is_noise(&path) {
+            return;
         }
-        return;
-    };
-    ruling.refuse(Errno::ACCESS);
-    if is_noise(&path) {
-        return;
+        // What is no effect without a seal is none with it.
+        let is_declared =
+            self.allows(&path, Phase::Starting) || self.withheld.iter().any(|entry| path.starts_with(entry));
+        if attempt == Attempt::Change && !is_declared {
+            ruling.events.push(Event::Attempted(path.clone()));
+        }
+        let is_folder = matches!(act, Act::MakeFolder) || path.is_dir();
+        ruling
+            .events
+            .push(Event::Refused(if is_folder { Blocked::MakeFolder } else { Blocked::Write }(printable(&path))));
     }
-    if attempt == Attempt::Change {
-        ruling.events.push(Event::Attempted(path.clone()));
-    }
-    let is_folder = matches!(act, Act::MakeFolder) || path.is_dir();
-    ruling.events.push(Event::Refused(if is_folder { Blocked::MakeFolder } else { Blocked::Write }(printable(&path))));
 }
 
 /// What the kernel says to a call that is no attempt.
@@ -166,6 +173,7 @@ mod tests {
     use libc::{O_APPEND, O_CREAT, O_EXCL, O_RDWR, O_TRUNC, O_WRONLY};
 
     use super::*;
+    use crate::sandbox::Seal;
     use crate::sandbox::protocol::Allowed;
 
     #[test]
@@ -187,6 +195,24 @@ mod tests {
         ];
         for (index, (name, act, expected)) in cases.into_iter().enumerate() {
             assert_eq!(attempt(&folder.path().join(name), act), expected, "case {index}");
+        }
+    }
+
+    #[test]
+    fn a_seal_closes_caches_and_declared_folders_without_making_a_write_there_an_effect() {
+        let seal = Some(Seal { upstream_port: 1, resolver_port: 2, ca_file: PathBuf::new() });
+        let allowed =
+            Allowed { paths: vec!["/cache".into()], withheld: vec!["/declared".into()], ..Allowed::default() };
+        let policy = WritePolicy::new(&Order { base: "/sandbox".into(), allowed, seal, ..Order::default() }).unwrap();
+        for (path, is_open_at_first, is_effect) in
+            [("/cache/a", true, false), ("/declared/a", false, false), ("/other/a", false, true)]
+        {
+            let allows = |phase| policy.allows(Path::new(path), phase);
+            assert_eq!([allows(Phase::Starting), allows(Phase::Ready)], [is_open_at_first, false], "{path}");
+            let mut ruling = Ruling::default();
+            policy.refuse(path.into(), Act::Replace, &mut ruling);
+            assert_eq!(ruling.events.contains(&Event::Attempted(path.into())), is_effect, "{path}");
+            assert!(ruling.events.contains(&Event::Refused(Blocked::Write(path.into()))), "{path}");
         }
     }
 
