@@ -1,9 +1,8 @@
-# Pushing the tag vX.Y.Z publishes the binaries that the action downloads, then moves the tag vX.
+# Run by hand, this releases the version in Cargo.toml: the archives that the action downloads, and the wheels.
 name: Release
 
 on:
-  push:
-    tags: ["v[0-9]+.[0-9]+.[0-9]+"]
+  workflow_dispatch:
 
 permissions: {}
 
@@ -12,6 +11,7 @@ concurrency:
 
 env:
   RUSTUP_TOOLCHAIN: "1.95" # rust-version in Cargo.toml
+  MATURIN: maturin==1.17.1
 
 jobs:
   build:
@@ -24,7 +24,7 @@ jobs:
     strategy:
       matrix:
         include:
-          # Debian 11 has glibc 2.31, so these binaries also run on older runners.
+          # Debian 11 has glibc 2.31, so these binaries also run on older systems.
           - { target: x86_64-unknown-linux-gnu, runner: ubuntu-24.04, container: "rust:1.95-bullseye" }
           - { target: aarch64-unknown-linux-gnu, runner: ubuntu-24.04-arm, container: "rust:1.95-bullseye" }
           - { target: x86_64-apple-darwin, runner: macos-latest }
@@ -35,11 +35,18 @@ jobs:
       - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - name: Check that the tag is the version in Cargo.toml
-        run: grep -Fx "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+      - uses: astral-sh/setup-uv@v7
+        with:
+          enable-cache: false
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET"
-      - run: cargo build --release --locked --target "$TARGET"
-      - run: bash action/package.sh "target/$TARGET/release/sealmark" "$TARGET" dist
+      - run: uvx "$MATURIN" build --release --locked --compatibility pypi --target "$TARGET" --out dist
+      - name: Pack the wheel's program as an archive too
+        run: |
+          unzip -j dist/*.whl '*/scripts/sealmark' -d program
+          bash action/package.sh program/sealmark "$TARGET" dist
+      - name: Install the wheel and run the demo
+        if: matrix.target != 'x86_64-apple-darwin' # built on another architecture
+        run: uv tool run --from dist/*.whl sealmark demo
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
@@ -47,27 +54,49 @@ jobs:
           if-no-files-found: error
 
   release:
-    name: Publish the release
+    name: Publish on GitHub
     needs: build
     runs-on: ubuntu-latest
     timeout-minutes: 15
     permissions:
-      contents: write # the release and the tag
+      contents: write # the release and the tags
     env:
       GH_TOKEN: ${{ github.token }}
-      GH_REPO: ${{ github.repository }}
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v7
+        with:
+          path: dist
+          merge-multiple: true
+      - name: List the digests
+        working-directory: dist
+        run: sha256sum -- *.tar.gz *.whl >SHA256SUMS
+      # The tagged commit holds the archives' digests, so whoever pins the action pins its binary too.
+      - name: Tag and release
+        run: |
+          tag=$(bash action/tag.sh dist)
+          gh auth setup-git
+          git push origin "$tag"
+          gh release create "$tag" dist/* --verify-tag --generate-notes
+          # Last, so that nobody on the major tag asks for a binary that is not there yet.
+          git push --force origin "$tag^{commit}:refs/tags/${tag%%.*}"
+
+  pypi:
+    name: Publish on PyPI
+    needs: release
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    environment: pypi
+    permissions:
+      id-token: write # trusted publishing, which needs no stored token
     steps:
       - uses: actions/download-artifact@v7
         with:
           path: dist
           merge-multiple: true
-      - run: gh release create "$GITHUB_REF_NAME" dist/* --verify-tag --generate-notes
-      # Last, so that nobody on the major tag asks for a binary that is not there yet.
-      - name: Move the major tag
-        run: |
-          major=${GITHUB_REF_NAME%%.*}
-          if gh api "repos/$GH_REPO/git/ref/tags/$major" --silent; then
-            gh api --method PATCH "repos/$GH_REPO/git/refs/tags/$major" -f sha="$GITHUB_SHA" -F force=true
-          else
-            gh api "repos/$GH_REPO/git/refs" -f ref="refs/tags/$major" -f sha="$GITHUB_SHA"
-          fi
+      - uses: astral-sh/setup-uv@v7
+        with:
+          enable-cache: false
+      - run: uv publish --trusted-publishing always dist/*.whl
