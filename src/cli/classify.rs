@@ -33,7 +33,7 @@ impl Args {
             Some(file) => self.saved_run(file)?.into_iter().collect(),
             None => self.scan.survey(self.config.load()?).await?.into_iter().map(|survey| survey.run).collect(),
         };
-        console::output(&if self.json { as_json(&runs) } else { as_text(&runs) });
+        console::print(&if self.json { as_json(&runs) } else { as_text(&runs) })?;
 
         for run in runs.iter().filter(|run| run.status != RunStatus::Ok) {
             console::error(&format!("{}: {}", run.name, run.error.as_deref().unwrap_or("interrupted")));

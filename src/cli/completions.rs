@@ -16,7 +16,7 @@ impl Args {
     pub(super) fn run(self) -> Result<Exit, Failure> {
         let mut script = Vec::new();
         clap_complete::generate(self.shell, &mut Cli::command(), "sealmark", &mut script);
-        console::output(&String::from_utf8(script).map_err(anyhow::Error::from)?);
+        console::print(&String::from_utf8(script).map_err(anyhow::Error::from)?)?;
         Ok(Exit::Passed)
     }
 }

@@ -21,7 +21,7 @@ impl Args {
     pub(super) fn run(self) -> Result<Exit, Failure> {
         let Action::Show(options) = self.action;
         let yaml = options.load()?.to_yaml().map_err(anyhow::Error::from)?;
-        console::output(&format!("{}\n", inert::terminal_lines(yaml.trim_end())));
+        console::print(&format!("{}\n", inert::terminal_lines(yaml.trim_end())))?;
         Ok(Exit::Passed)
     }
 }

@@ -7,7 +7,7 @@ use super::progress::Display;
 use crate::config::{Plan, ScanFlags};
 use crate::exit::Failure;
 use crate::fixtures::database::password_of;
-use crate::record::{Profile, Record};
+use crate::record::{Profile, Record, Run};
 use crate::runtime::Options;
 use crate::sandbox;
 use crate::scan::{self, Depth, Survey};
@@ -31,7 +31,12 @@ impl ScanOptions {
     /// Scans each server. After a signal, the record holds what was finished.
     pub(super) async fn scan(&self, plan: &mut Plan, profile: Profile) -> Result<Record, Failure> {
         let (surveys, signal) = self.examine(plan, Depth::Probe).await?;
-        let mut record = Record::new(profile, surveys.into_iter().map(|survey| survey.run).collect());
+        let runs = surveys.into_iter().zip(&plan.servers).map(|(survey, server)| Run {
+            rerun: server.rerun.iter().cloned().chain(self.flags.active.then(|| "--active".to_owned())).collect(),
+            only_tools: server.only_tools.clone(),
+            ..survey.run
+        });
+        let mut record = Record::new(profile, runs.collect());
         (record.signal, record.shard) = (signal, plan.shard);
         record.unselected.clone_from(&plan.unselected);
         Ok(record)

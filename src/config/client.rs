@@ -1,14 +1,33 @@
-//! Reads the server lists of MCP clients: `.mcp.json`, VS Code's, Cursor's, Claude Desktop's and their like.
+//! Finds the servers in the files of MCP clients and of the MCP registry.
 
-use super::document::{self, Document, Format};
+mod entry;
+mod projects;
+mod registry;
+
+use super::document::{Document, Format};
 use super::problem::Problem;
-use super::source::Source;
+use super::source::{Source, Syntax};
 use super::tree::{Entry, Kind, Node};
+use entry::Dialect;
 
 /// Where projects keep such a file.
-pub(crate) const FILES: [&str; 4] = [".mcp.json", ".vscode/mcp.json", ".cursor/mcp.json", "mcp.json"];
+pub(crate) const FILES: [&str; 9] = [
+    ".mcp.json",
+    ".vscode/mcp.json",
+    ".cursor/mcp.json",
+    "mcp.json",
+    ".codex/config.toml",
+    "opencode.json",
+    "opencode.jsonc",
+    ".zed/settings.json",
+    REGISTRY_FILE,
+];
+pub(crate) const REGISTRY_FILE: &str = "server.json";
 /// The folders of a project in which clients keep their settings.
-pub(super) const FOLDERS: [&str; 5] = [".vscode", ".cursor", ".claude", ".gemini", ".roo"];
+pub(super) const FOLDERS: [&str; 9] =
+    [".vscode", ".cursor", ".claude", ".claude-plugin", ".gemini", ".roo", ".codex", ".opencode", ".zed"];
+pub(crate) const EXPECTED: &str = "expected a sealmark.yaml; a client's file with its servers under `mcpServers`, \
+    `servers`, `mcp`, `mcp_servers` or `context_servers`, or at the top level; or the registry's server.json";
 /// Keys that no client has. Some have a `tools` or a `sandbox` of their own, with other keys inside.
 const OUR_KEYS: [&str; 18] = [
     "schema_version",
@@ -35,72 +54,81 @@ fn our_keys(node: &Node) -> impl Iterator<Item = (&'static str, &Node)> {
     OUR_KEYS.into_iter().filter_map(move |key| Some((key, key.split('.').try_fold(node, Node::get)?)))
 }
 
-/// The map of servers, if this is a client's file.
-pub(super) fn servers<'a>(root: &'a Node, source: &Source) -> Option<&'a Node> {
-    let is_ours = |servers: &Node| {
-        let entries = servers.entries().unwrap_or_default().iter().map(|(_, entry)| entry);
-        !source.is_json()
-            || source.name.rsplit('/').next().is_some_and(|file| file.contains("sealmark"))
-            || entries.chain([root]).flat_map(our_keys).next().is_some()
-    };
-    let settings_file = || root.get("mcp")?.get("servers");
-    root.get("mcpServers").or_else(settings_file).or_else(|| root.get("servers").filter(|servers| !is_ours(servers)))
+/// Nothing if the file is not a client's.
+pub(super) fn read(root: &Node, source: &Source) -> Result<Option<Document>, Problem> {
+    let mut document = Document { format: Format::Client, ..Document::default() };
+    if registry::read(root, &mut document) {
+        return Ok(Some(document));
+    }
+    let (mut lists, projects) = (lists(root, source)?, projects::of(root));
+    if !lists.is_empty() || !projects.is_empty() {
+        warn_of_our_keys(root, &mut document);
+    } else if let Some(entries) = top_level(root, source) {
+        lists.push((Dialect::Common, entries));
+    } else {
+        return Ok(None);
+    }
+    for (dialect, entries) in lists {
+        for listed in entries {
+            if let Some(server) = entry::read(listed, dialect, &mut document)? {
+                document.add(server);
+            }
+        }
+    }
+    projects::read(&projects, &mut document)?;
+    Ok(Some(document))
 }
 
-pub(super) fn read(root: &Node, servers: &Node) -> Result<Document, Problem> {
-    let mut document = Document { format: Format::Client, ..Document::default() };
-    for (key, value) in servers.entries()?.iter().map(|(_, entry)| entry).chain([root]).flat_map(our_keys) {
+type List<'a> = (Dialect, Vec<&'a Entry>);
+
+/// Each map of servers that the file has. One file may serve several clients.
+fn lists<'a>(root: &'a Node, source: &Source) -> Result<Vec<List<'a>>, Problem> {
+    let keys = [("mcpServers", Dialect::Common), ("mcp_servers", Dialect::Codex), ("context_servers", Dialect::Zed)];
+    let mut lists = Vec::new();
+    for (key, dialect) in keys {
+        if let Some(servers) = root.get(key) {
+            lists.push((dialect, servers.entries()?.iter().collect()));
+        }
+    }
+    if let Some(mcp) = root.get("mcp").filter(|mcp| !mcp.anchored).and_then(|mcp| mcp.entries().ok()) {
+        // VS Code's settings and OpenCode from version 2 keep them one level down, beside other settings.
+        let nested = mcp.iter().find(|(key, value)| key.text() == "servers" && !is_entry(value));
+        let is_listed = |value: &Node| is_entry(value) || nested.is_none() && value.get("enabled").is_some();
+        let inner = nested.map_or(Ok(&[][..]), |(_, servers)| servers.entries())?;
+        let entries: Vec<_> = inner.iter().chain(mcp.iter().filter(|(_, value)| is_listed(value))).collect();
+        if nested.is_some() || source.syntax() == Syntax::Json || !entries.is_empty() {
+            lists.push((Dialect::OpenCode, entries));
+        }
+    }
+    if let Some(servers) = root.get("servers") {
+        let entries = servers.entries().unwrap_or_default().iter().map(|(_, entry)| entry);
+        let is_ours = source.is_named_as_ours() || entries.chain([root]).flat_map(our_keys).next().is_some();
+        if !lists.is_empty() || !is_ours {
+            lists.push((Dialect::Common, servers.entries()?.iter().collect()));
+        }
+    }
+    Ok(lists)
+}
+
+/// A plugin lists its servers with no key around them.
+fn top_level<'a>(root: &'a Node, source: &Source) -> Option<Vec<&'a Entry>> {
+    let maps: Vec<_> = root.entries().ok()?.iter().filter(|(_, value)| matches!(value.kind, Kind::Map(_))).collect();
+    let is_plugins = |(key, value): &&Entry| {
+        let could_be_ours = key.text() == "server" && value.get("type").is_none() || key.text().starts_with("x-");
+        is_entry(value) && !could_be_ours
+    };
+    (!source.is_named_as_ours() && root.get("servers").is_none() && maps.iter().any(is_plugins)).then_some(maps)
+}
+
+/// Whether it says how to start or reach a server.
+fn is_entry(node: &Node) -> bool {
+    let says = |key| node.get(key).is_some_and(|value| !value.is_null() && !is_entry(value));
+    ["command", "url", "serverUrl", "httpUrl"].into_iter().any(says)
+}
+
+fn warn_of_our_keys(node: &Node, document: &mut Document) {
+    for (key, value) in our_keys(node) {
         let message = format!("`{key}` is ignored in a client's file; `sealmark init` writes one where it counts");
         document.warnings.push(Problem::new(message).at(value.at));
     }
-    for (name, entry) in servers.entries()? {
-        let says = |key, value| entry.get(key).and_then(Node::boolean) == Some(value);
-        let warning = |message: &str| Problem::new(format!("`{}` {message}", name.text())).at(name.at);
-        if says("disabled", true) || says("enabled", false) {
-            document.warnings.push(warning("is disabled, so it is left out"));
-            continue;
-        }
-        if entry.get("envFile").is_some() {
-            document.warnings.push(warning("has an `envFile`, which is not read: list its variables under `env`"));
-        }
-        if entry.get("type").is_some_and(|transport| transport.text() == "sse") {
-            document.warnings.push(warning("uses the old HTTP+SSE transport; only Streamable HTTP is spoken"));
-        }
-        let kept = entry.entries()?.iter().filter_map(translate).collect();
-        let (name, mut server) = document::server(&(name.clone(), Node::new(entry.at, Kind::Map(kept))))?;
-        let launch = &mut server.launch;
-        // Windows clients need `cmd /c` to start `npx`; it means nothing elsewhere.
-        if let (Some(command), [switch, _, ..]) = (&launch.command, launch.args.as_slice())
-            && matches!(command.value.to_lowercase().as_str(), "cmd" | "cmd.exe")
-            && switch.value.eq_ignore_ascii_case("/c")
-        {
-            launch.command = launch.args.drain(..2).next_back();
-        }
-        // Clients ignore the keys of the transport that they do not use.
-        if launch.command.is_none() {
-            (launch.args, launch.env, launch.cwd) = Default::default();
-        }
-        if launch.url.is_none() {
-            launch.headers.clear();
-        }
-        document.servers.push((name, server));
-    }
-    Ok(document)
-}
-
-/// The entry under our name for it, or nothing for a key that we do not use.
-fn translate((key, value): &Entry) -> Option<Entry> {
-    let name = match key.text() {
-        name @ ("command" | "args" | "env" | "cwd" | "url" | "headers") => name,
-        "serverUrl" | "httpUrl" => "url",
-        _ => return None,
-    };
-    let value = match &value.kind {
-        Kind::Quoted(text) if text.is_empty() => return None,
-        Kind::Map(entries) => {
-            Node::new(value.at, Kind::Map(entries.iter().filter(|(_, value)| !value.is_null()).cloned().collect()))
-        }
-        _ => value.clone(),
-    };
-    Some((Node::new(key.at, Kind::Quoted(name.into())), value))
 }

@@ -5,6 +5,7 @@ mod carried;
 use std::ops::Range;
 
 pub(super) use carried::Carrier;
+pub(crate) use carried::{is_setting, takes_credential};
 
 use crate::pattern::{Pattern, pattern};
 
@@ -27,6 +28,17 @@ pub(crate) fn names_variable(pattern: &str, name: &str) -> bool {
 pub(crate) fn is_credential_header(name: &str) -> bool {
     let public = ["accept", "accept-language", "content-type", "user-agent", "mcp-protocol-version", "origin", "host"];
     !public.contains(&name.to_lowercase().as_str())
+}
+
+/// A made-up value for the credential of this name, long enough that `secret-echo` looks for it.
+pub(crate) fn dummy_credential(name: &str) -> String {
+    format!("dummy-{}-0123456789abcdef", variable_name(name).to_lowercase().replace('_', "-"))
+}
+
+/// The words of `text` as the name of an environment variable.
+pub(crate) fn variable_name(text: &str) -> String {
+    let words = text.split(|next: char| !next.is_ascii_alphanumeric()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("_").to_uppercase()
 }
 
 /// A credential inside longer text.

@@ -125,12 +125,7 @@ impl<'de> Deserializer<'de> for &'de Node {
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
-        let items = match &self.kind {
-            Kind::List(items) => &**items,
-            _ if self.is_null() => &[],
-            _ => return Err(self.mismatch("a list").help("write `[first, second]`, or one `- item` a line")),
-        };
-        self.here(visitor.visit_seq(SeqDeserializer::new(items.iter())))
+        self.here(visitor.visit_seq(SeqDeserializer::new(self.items()?.iter())))
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {

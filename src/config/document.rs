@@ -1,5 +1,6 @@
 //! The servers and shared settings that a config file lists, in our format or a client's.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::client;
@@ -16,6 +17,8 @@ const ROOT_KEYS: [&str; 3] = ["servers", "server", "schema_version"];
 #[derive(Default)]
 pub(super) struct Document {
     pub(super) servers: Vec<(Text, Server)>,
+    /// Of the servers that were added one by one.
+    pub(super) names: HashSet<String>,
     pub(super) shared: Settings,
     pub(super) format: Format,
     /// Each names the line that it is about.
@@ -32,8 +35,12 @@ pub(super) enum Format {
 impl Document {
     pub(super) fn parse(source: &Source) -> Result<Self, Problem> {
         let root = tree::parse(source)?;
-        let document = match client::servers(&root, source) {
-            Some(servers) => client::read(&root, servers)?,
+        let document = match client::read(&root, source)? {
+            Some(document) => document,
+            None if is_foreign(&root, source) => {
+                return Err(Problem::new(format!("{} lists no MCP server in a layout that is known", source.name))
+                    .help(client::EXPECTED));
+            }
             None => Self::read(&root)?,
         };
         if let Some((name, _)) = document.servers.get(MAX_SERVERS) {
@@ -67,12 +74,30 @@ impl Document {
         Ok(Self { servers, shared, ..Self::default() })
     }
 
+    pub(super) fn lists(&self, name: &str) -> bool {
+        self.names.contains(name)
+    }
+
+    /// A server whose name is taken gets a number, since one file may hold several lists.
+    pub(super) fn add(&mut self, (mut name, server): (Text, Server)) {
+        if self.lists(&name.value) {
+            let mut numbered = (2..=MAX_SERVERS).map(|number| format!("{}-{number}", name.value));
+            let free = numbered.find(|numbered| !self.lists(numbered)).unwrap_or_default();
+            self.warnings
+                .push(name.problem(format!("there is another `{}`, so this one is called `{free}`", name.value)));
+            name.value = free;
+        }
+        self.names.insert(name.value.clone());
+        self.servers.push((name, server));
+    }
+
     /// A scan of nothing must never look like a pass.
     pub(super) fn require_servers(&self, source: &Source) -> Result<(), Problem> {
         if !self.servers.is_empty() {
             return Ok(());
         }
-        Err(Problem::new(format!("{} lists no server to scan", source.name)).help(match self.format {
+        let reasons: String = self.warnings.iter().map(|warning| format!("\n  {}", source.mention(warning))).collect();
+        Err(Problem::new(format!("{} lists no server to scan{reasons}", source.name)).help(match self.format {
             Format::Sealmark => "add one, such as `server: { command: node, args: [dist/index.js] }`",
             Format::Client => "add one, or enable one that is disabled",
         }))
@@ -84,6 +109,18 @@ impl Document {
         let hidden = folder.file_name().is_some_and(|name| client::FOLDERS.iter().any(|known| name == *known));
         folder.parent().filter(|_| hidden && self.format == Format::Client).unwrap_or(folder).to_owned()
     }
+}
+
+/// Whether it is some other program's file. One of ours may hold settings alone, for use with `--start`.
+fn is_foreign(root: &Node, source: &Source) -> bool {
+    let mut known = ROOT_KEYS.to_vec();
+    let _only_the_keys_count = part::<Settings>(root, &mut known);
+    let Ok(entries) = root.entries() else { return true };
+    let has = |key: &str| entries.iter().any(|(written, _)| written.text() == key);
+    let is_stray = |(key, _): &tree::Entry| {
+        !known.contains(&key.text()) && !["x-", "$"].iter().any(|start| key.text().starts_with(start))
+    };
+    !source.is_named_as_ours() && !ROOT_KEYS.into_iter().any(has) && entries.iter().any(is_stray)
 }
 
 fn unknown_root_key(name: &str, known: &[&str]) -> Problem {

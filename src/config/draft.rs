@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::document::Document;
-use super::keys::Launch;
+use super::keys::Server;
 use super::load::absolute;
 use super::located::Text;
 use super::resolve::split_command;
@@ -24,6 +24,32 @@ pub(crate) struct Draft {
     pub(crate) headers: IndexMap<String, String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(crate) rootless: bool,
+    pub(crate) sandbox: DraftSandbox,
+    pub(crate) explore: Option<bool>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub(crate) struct DraftSandbox {
+    pub(crate) keep_env: Vec<String>,
+}
+
+/// What one of our own configs lists, and where.
+pub(crate) struct Outline {
+    pub(crate) servers: IndexMap<String, Draft>,
+    /// Whether the top level switches exploration on.
+    pub(crate) explores: bool,
+}
+
+impl Outline {
+    /// Reads no variable, so it works on a machine where the config could not run.
+    pub(crate) fn of(name: &str, text: &str) -> Result<Self, Failure> {
+        let source = Source::new(name, text);
+        let Document { servers, shared, .. } = Document::parse(&source).map_err(|problem| source.explain(&problem))?;
+        Ok(Self {
+            servers: servers.into_iter().map(|(name, server)| (name.value, server.into())).collect(),
+            explores: shared.explore.is_some_and(|explore| explore.on),
+        })
+    }
 }
 
 #[derive(Debug, Default)]
@@ -44,7 +70,7 @@ impl Drafts {
         let mut servers = IndexMap::new();
         for (name, mut server) in document.servers {
             split_command(&mut server.launch, &workspace).map_err(explain)?;
-            servers.insert(name.value, server.launch.into());
+            servers.insert(name.value, server.into());
         }
         Ok(Self { servers, workspace, warnings: document.warnings.iter().map(|note| source.mention(note)).collect() })
     }
@@ -55,15 +81,17 @@ impl Drafts {
         let folder = |slot| (slot == Placeholder::Workspace).then(|| workspace.display().to_string());
         template.map_or_else(|_| text.to_owned(), |template| template.fill(&folder))
     }
+}
 
-    pub(crate) fn to_yaml(&self) -> Result<String, serde_yaml::Error> {
-        let servers: IndexMap<_, _> = self.servers.iter().map(|(name, draft)| (name, keys::written(draft))).collect();
-        serde_yaml::to_string(&serde_json::json!({ "schema_version": 1, "servers": servers }))
+impl Draft {
+    /// Its entry in a config.
+    pub(crate) fn written(&self) -> serde_json::Value {
+        keys::written(self)
     }
 }
 
-impl From<Launch> for Draft {
-    fn from(launch: Launch) -> Self {
+impl From<Server> for Draft {
+    fn from(Server { launch, settings }: Server) -> Self {
         let plain = |map: IndexMap<Text, Text>| map.into_iter().map(|(name, text)| (name.value, text.value)).collect();
         Self {
             command: launch.command.map(|text| text.value),
@@ -73,6 +101,10 @@ impl From<Launch> for Draft {
             url: launch.url.map(|text| text.value),
             headers: plain(launch.headers),
             rootless: launch.rootless,
+            sandbox: DraftSandbox {
+                keep_env: settings.sandbox.keep_env.0.into_iter().map(|name| name.value).collect(),
+            },
+            explore: None,
         }
     }
 }

@@ -246,6 +246,12 @@ pub(super) struct Accept {
 }
 
 impl Launch {
+    /// The command, its arguments, variables and folder, the URL and the headers.
+    pub(super) fn texts(&mut self) -> impl Iterator<Item = &mut Text> {
+        let start = self.command.iter_mut().chain(&mut self.args).chain(self.env.values_mut()).chain(&mut self.cwd);
+        start.chain(&mut self.url).chain(self.headers.values_mut())
+    }
+
     /// Takes the program from `line`, and puts its arguments and variables before those already listed.
     pub(super) fn set_command(&mut self, line: CommandLine, at: Option<Position>) {
         let text = |value| Text { value, at };

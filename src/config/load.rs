@@ -56,7 +56,10 @@ pub(crate) fn load(flags: &Flags) -> Result<Plan, Failure> {
 /// Reads a config that is not on disk, such as the demo's.
 pub(crate) fn from_yaml(text: &str, workspace: &Path) -> Result<Plan, Failure> {
     let source = Source::new(FILE_NAME, text);
-    plan(&source, Place::Folder(workspace), &Flags::default(), &variables())
+    let mut plan = plan(&source, Place::Folder(workspace), &Flags::default(), &variables())?;
+    // No command line can name such a config.
+    plan.servers.iter_mut().for_each(|server| server.rerun.clear());
+    Ok(plan)
 }
 
 fn variables() -> BTreeMap<String, String> {
@@ -155,7 +158,9 @@ fn build(
         warnings.extend(kept_secrets.iter().filter_map(|name| stray_secret(name, &servers)));
     }
     // Only now are all the secrets known.
+    let several = servers.len() + unselected.len() > 1;
     for server in &mut servers {
+        server.rerun = flags.rerun(&server.name, several, &secrets);
         server.summary = summary::of(server, &secrets);
     }
     let warnings = warnings.iter().map(|warning| secrets.redact(&source.mention(warning))).collect();

@@ -14,6 +14,7 @@ mod located;
 mod plan;
 mod problem;
 mod real_target;
+mod rerun;
 mod resolve;
 mod saved_listing;
 mod scan_flags;
@@ -25,10 +26,13 @@ mod template;
 mod tree;
 mod yaml;
 
-pub(crate) use client::FILES as CLIENT_FILES;
+pub(crate) use client::{EXPECTED as EXPECTED_FILES, FILES as CLIENT_FILES, REGISTRY_FILE};
 pub(crate) use command_line::CommandLine;
-pub(crate) use credentials::{credentials_in, is_credential_header, is_credential_name, names_variable};
-pub(crate) use draft::{Draft, Drafts};
+pub(crate) use credentials::{
+    credentials_in, dummy_credential, is_credential_header, is_credential_name, is_setting, names_variable,
+    takes_credential, variable_name,
+};
+pub(crate) use draft::{Draft, Drafts, Outline};
 pub(crate) use load::{Flags, from_yaml, load};
 pub(crate) use plan::*;
 pub(crate) use real_target::RealTarget;
@@ -36,7 +40,7 @@ pub(crate) use scan_flags::{ScanFlags, seconds};
 pub(crate) use secrets::Secrets;
 pub(crate) use source::read_text;
 pub(crate) use template::{Placeholder, Template, input_variable};
-pub(crate) use yaml::yaml_scalar;
+pub(crate) use yaml::{commented as commented_yaml, yaml_scalar};
 
 pub(crate) const FILE_NAME: &str = "sealmark.yaml";
 pub(crate) const FILE_NAMES: [&str; 2] = [FILE_NAME, "sealmark.yml"];

@@ -59,6 +59,8 @@ pub(crate) struct ServerPlan {
     /// The entries of `--catalog`, for a server that is neither started nor called.
     pub(crate) saved_listing: Option<Vec<Value>>,
     pub(crate) credentials: Vec<Credential>,
+    /// The flags of `sealmark run` that choose and start this server again. Redacted.
+    pub(crate) rerun: Vec<String>,
     pub(crate) summary: ConfigSummary,
     /// Its keys as they were written, with the shared settings and the flags merged in. Not redacted.
     pub(super) written: Value,

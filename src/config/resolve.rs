@@ -70,6 +70,7 @@ impl Resolver<'_> {
             only_checks: self.only_checks()?,
             saved_listing: None,
             credentials: Vec::new(),
+            rerun: Vec::new(),
             summary: Default::default(),
             written: keys::written(server),
         };

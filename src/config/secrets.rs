@@ -12,7 +12,7 @@ use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 
 /// Anything shorter would be found in ordinary text.
 const MIN_CHARACTERS: usize = 8;
-const REDACTED: &str = "[redacted]";
+pub(super) const REDACTED: &str = "[redacted]";
 
 /// Copies share one automaton, which is built on first use.
 #[derive(Clone, Default)]

@@ -19,6 +19,13 @@ pub(super) struct Source {
     pub(super) text: String,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Syntax {
+    Yaml,
+    Json,
+    Toml,
+}
+
 /// Reads a config or a manifest.
 pub(crate) fn read_text(path: &Path) -> Result<String, Failure> {
     files::read_text(path, MAX_MIB)
@@ -33,9 +40,17 @@ impl Source {
         Ok(Self::new(&path.display().to_string(), &read_text(path)?))
     }
 
-    pub(super) fn is_json(&self) -> bool {
-        let name = self.name.to_lowercase();
-        name.ends_with(".json") || name.ends_with(".jsonc")
+    pub(super) fn syntax(&self) -> Syntax {
+        match self.name.to_lowercase().rsplit_once('.') {
+            Some((_, "json" | "jsonc")) => Syntax::Json,
+            Some((_, "toml")) => Syntax::Toml,
+            _ => Syntax::Yaml,
+        }
+    }
+
+    /// Whether its name alone says that it is our own config.
+    pub(super) fn is_named_as_ours(&self) -> bool {
+        self.syntax() == Syntax::Yaml || self.name.rsplit('/').next().is_some_and(|file| file.contains("sealmark"))
     }
 
     pub(super) fn line(&self, number: usize) -> &str {
@@ -87,7 +102,7 @@ impl Source {
 /// hides every long word that is not a key or placeholder, and all that follows the name of a credential.
 fn mask_values(line: &str) -> String {
     static WORD: Pattern =
-        Pattern::new(r#"(?<slot>\$?\{[A-Za-z_]+\})|(?<key>[\w-]+)(?:["']:|:(?:\s|$))|[^\s"',\[\]{}]+"#);
+        Pattern::new(r#"(?<slot>\$?\{[A-Za-z_]+\})|(?<key>[\w-]+)(?:["']:|:(?:\s|$)|"? +=)|[^\s"',\[\]{}]+"#);
     let mut shown = line.to_owned();
     let mut after_credential = false;
     for found in WORD.captures_iter(line) {

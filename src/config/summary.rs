@@ -26,7 +26,7 @@ pub(super) fn of(server: &ServerPlan, secrets: &Secrets) -> ConfigSummary {
 }
 
 pub(super) fn needs_exploration(pack: PackId) -> bool {
-    ["flow", "upstream"].contains(&pack.as_str())
+    matches!(pack, PackId::Flow | PackId::Upstream)
 }
 
 /// The locked settings that do not have their default, sorted so that the order of keys changes nothing.

@@ -157,6 +157,16 @@ fn a_saved_listing_takes_the_place_of_the_server() {
 }
 
 #[test]
+fn a_rerun_names_the_server_and_no_credential() {
+    let rerun = |yaml: &str, flags: Flags| servers(yaml, &flags).pop().unwrap().rerun;
+    let flags = Flags { config: Some("ci.yaml".into()), explore: Some(false), ..Flags::default() };
+    let two = "servers: { a: { command: app }, b: { command: app } }";
+    assert_eq!(rerun(two, flags), ["--config", "ci.yaml", "--server", "b", "--explore=false"]);
+    let flags = Flags { start: Some("KEY=abc app --token de ${MY_TOKEN}".to_owned()), ..Flags::default() };
+    assert_eq!(rerun("", flags), ["--start", "KEY=[redacted] app --token [redacted] ${MY_TOKEN}"]);
+}
+
+#[test]
 fn a_narrowed_run_is_custom() {
     let tools = vec!["b".to_owned(), "a".to_owned()];
     let flags = Flags { tools, checks: vec!["protocol".to_owned()], ..Flags::default() };

@@ -1,13 +1,15 @@
-//! A parsed YAML or JSON document in which every value keeps its position and its text as typed.
+//! A parsed YAML, JSON or TOML document in which every value keeps its position and its text as typed.
 
 mod json;
+mod toml;
 mod yaml;
 
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use super::located::Text;
 use super::problem::{Position, Problem};
-use super::source::Source;
+use super::source::{Source, Syntax};
 
 const MAX_DEPTH: usize = 64;
 /// The most that a config may hold once aliases and shared settings are written out.
@@ -39,7 +41,11 @@ pub(super) enum Kind {
 pub(super) type Entry = (Node, Node);
 
 pub(super) fn parse(source: &Source) -> Result<Node, Problem> {
-    let parsed = if source.is_json() { json::parse(&source.text) } else { yaml::parse(source) };
+    let parsed = match source.syntax() {
+        Syntax::Json => json::parse(&source.text),
+        Syntax::Toml => toml::parse(&source.text),
+        Syntax::Yaml => yaml::parse(source),
+    };
     parsed.map_err(|problem| paste_damage(&source.text).unwrap_or(problem))
 }
 
@@ -50,7 +56,7 @@ fn paste_damage(text: &str) -> Option<Problem> {
             ("the file has a Markdown code fence", "remove the lines that start with three backticks")
         } else if line.trim_start_matches(' ').starts_with('\u{a0}') || line.contains(":\u{a0}") {
             ("this line has a no-break space", "type a plain space in its place")
-        } else if line.trim_start().starts_with('“') || line.contains(": “") {
+        } else if line.trim_start().starts_with('“') || line.contains(": “") || line.contains("= “") {
             ("this line has curly quotes", "type straight ones in their place")
         } else {
             return None;
@@ -83,6 +89,15 @@ impl Node {
         }
     }
 
+    pub(super) fn located(&self) -> Text {
+        self.with_text(self.text())
+    }
+
+    /// Text that was derived from this value, and so is reported at its position.
+    pub(super) fn with_text(&self, text: impl Into<String>) -> Text {
+        Text { value: text.into(), at: Some(self.at) }
+    }
+
     pub(super) fn is_null(&self) -> bool {
         matches!(&self.kind, Kind::Bare(text) if matches!(&**text, "" | "~" | "null" | "Null" | "NULL"))
     }
@@ -93,6 +108,15 @@ impl Node {
             Kind::Map(entries) => Ok(entries),
             _ if self.is_null() => Ok(&[]),
             _ => Err(self.mismatch("a map").help("write one `name: value` a line, indented, with no leading dash")),
+        }
+    }
+
+    /// The items of a list, of which a key with nothing after it has none.
+    pub(super) fn items(&self) -> Result<&[Self], Problem> {
+        match &self.kind {
+            Kind::List(items) => Ok(items),
+            _ if self.is_null() => Ok(&[]),
+            _ => Err(self.mismatch("a list").help("write `[first, second]`, or one `- item` a line")),
         }
     }
 

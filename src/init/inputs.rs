@@ -1,12 +1,13 @@
 //! Reads a server's code for what it expects to be given: a root folder, a database, a port, credentials.
 //! These are guesses from names, so each one is reported.
 
-use crate::config::{Draft, is_credential_name};
-use crate::pattern::Pattern;
+use crate::config::{Draft, dummy_credential, takes_credential};
+use crate::pattern::{Pattern, pattern};
 
 static VARIABLE: Pattern = Pattern::new(
     r#"(?:\benv\.|(?:\benv\[|\benviron\[|\benviron\.get\(|\bgetenv\(|\benv::var(?:_os)?\()\s*["'])([A-Z][A-Z0-9_]*)"#,
 );
+static UNPACKED: Pattern = Pattern::new(r"\{([^{}]*)\}\s*=\s*process\.env\b");
 static OPTION: Pattern = Pattern::new(
     r#"(?:add_argument|[oO]ption|indexOf|index|startsWith|===?)\(?\s*(?:["']-\w["'],\s*)?["'](?:-\w, *)?(--[a-z][\w-]*=?)"#,
 );
@@ -64,10 +65,12 @@ pub(super) fn supply(draft: &mut Draft, code: &str) -> Vec<String> {
         }
     }
     let serves_http = !code.to_lowercase().contains("stdio") && code.to_lowercase().contains("streamable");
-    for name in VARIABLE.captures_iter(code).map(|found| found[1].to_owned()) {
+    let unpacked = UNPACKED.captures_iter(code).flat_map(|found| found.extract::<1>().1[0].split(','));
+    let unpacked = unpacked.filter_map(|binding| pattern!(r"^\s*([A-Z][A-Z0-9_]*)\b").captures(binding));
+    for name in VARIABLE.captures_iter(code).chain(unpacked).map(|found| found[1].to_owned()) {
         let value = match stand_in(&name) {
             _ if draft.env.contains_key(&name) => continue,
-            _ if is_credential_name(&name) => format!("${{{name}:-dummy}}"),
+            _ if takes_credential(&name) => dummy_credential(&name),
             _ if serves_http && draft.url.is_none() && words(&name).last().is_some_and(|word| word == "port") => {
                 draft.url = Some("http://127.0.0.1:{free_port}/mcp".to_owned());
                 "{free_port}".to_owned()
@@ -165,7 +168,12 @@ mod tests {
             ("program.option('-d, --dir <path>')", "--dir {sandbox}"),
             ("os.environ.get(\"NOTES_DIR\", '.'); os.getenv('CACHE_DIR')", "NOTES_DIR={sandbox}"),
             ("import pg from 'pg'; process.env.DATABASE_URL", "DATABASE_URL={dsn}"),
-            ("process.env['API_KEY']; process.env.PATH; process.env.BASE_URL", "API_KEY=${API_KEY:-dummy}"),
+            (
+                "process.env['API_KEY']; process.env.PATH; process.env.BASE_URL",
+                "API_KEY=dummy-api-key-0123456789abcdef",
+            ),
+            ("const { LOG_LEVEL, NOTES_DIR = '.', other } = process.env;", "NOTES_DIR={sandbox}"),
+            ("os.getenv('USE_TOKEN'); os.getenv('MAX_TOKENS')", ""),
             ("import pg from 'pg';\nconst args = process.argv.slice(2);\nconst databaseUrl = args[0];", "{dsn}"),
             ("const ROOT = process.cwd();", "rootless"),
             ("StreamableHTTPServerTransport; process.env.PORT", "PORT={free_port} http://127.0.0.1:{free_port}/mcp"),

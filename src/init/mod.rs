@@ -1,5 +1,9 @@
 //! Gets a project from nothing to a gate: drafts its config, workflow and probes.
 
+mod add;
+mod block;
+mod config_file;
+mod find;
 mod inputs;
 mod probes;
 mod project;
@@ -8,81 +12,79 @@ mod workflow;
 
 use std::path::Path;
 
-use crate::config::{CLIENT_FILES, CommandLine, Draft, Drafts};
+use serde_json::{Map, json};
+
+pub(crate) use self::config_file::ConfigFile;
+pub(crate) use self::probes::{Added, add_probes};
+pub(crate) use self::workflow::Workflow;
+use crate::config::{Draft, Drafts, commented_yaml};
 use crate::exit::Failure;
-pub(crate) use probes::{Added, add_probes};
-use project::Project;
-pub(crate) use workflow::Workflow;
+use crate::sandbox;
 
-const HEADER: &str = "\
-# yaml-language-server: $schema=https://raw.githubusercontent.com/sealmark/action/v0/schemas/config.schema.json
-# Keys and placeholders: https://github.com/sealmark/action/blob/v0/docs/configuration.md
-";
+const HEADER: [&str; 2] = [
+    "yaml-language-server: $schema=https://raw.githubusercontent.com/sealmark/action/v0/schemas/config.schema.json",
+    "Keys and placeholders: https://github.com/sealmark/action/blob/v0/docs/configuration.md",
+];
+const EXPLORE: &str = "Calls every tool, in a sealed instance. On macOS, pass --explore=false.";
 
-/// A config that is ready to be written.
-pub(crate) struct NewConfig {
-    pub(crate) text: String,
-    /// What it was made from.
+/// Servers that are safe to commit and to scan.
+pub(crate) struct Found {
+    /// What they were read from.
     pub(crate) origin: String,
-    /// What was replaced or guessed.
+    drafts: Drafts,
+}
+
+/// The text of a config, and what was replaced or guessed for it.
+pub(crate) struct Drafted {
+    pub(crate) text: String,
     pub(crate) notes: Vec<String>,
 }
 
-/// Drafts the config of `folder` from a client's file, a manifest or a command, or else from what the folder holds.
-pub(crate) fn new_config(from: Option<&str>, folder: &Path) -> Result<NewConfig, Failure> {
-    let (origin, drafts) = match from {
-        None => discover(folder)?,
-        Some(manifest) if project::is_manifest(Path::new(manifest)) => {
-            let project = Project::at(&folder.join(manifest))?;
-            (manifest.to_owned(), project.drafts())
-        }
-        Some(file) if is_client_file(file, folder) => (file.to_owned(), Drafts::read(Path::new(file))?),
-        Some(command) => {
-            let line = CommandLine::parse(command).map_err(|why| Failure::Usage(format!("--from: {why}")))?;
-            let servers = [(line.server_name(), line.into())].into();
-            ("the command".to_owned(), Drafts { servers, workspace: folder.to_owned(), warnings: Vec::new() })
-        }
-    };
-    let drafts = stand_ins::apply(drafts, folder);
-    let text = format!("{HEADER}{}", drafts.to_yaml().map_err(anyhow::Error::from)?);
-    Ok(NewConfig { text, origin, notes: drafts.warnings })
-}
+impl Found {
+    /// Reads a client's file, a manifest or a command, or else what `folder` holds.
+    pub(crate) async fn from(from: Option<&str>, folder: &Path) -> Result<Self, Failure> {
+        let (origin, drafts) = find::servers(from, folder)?;
+        let mut drafts = stand_ins::apply(drafts, folder);
+        choose_exploration(&mut drafts, sandbox::prove_seal().await);
+        Ok(Self { origin, drafts })
+    }
 
-/// A command may end in a JSON file too, but then it has several words.
-fn is_client_file(from: &str, folder: &Path) -> bool {
-    (from.ends_with(".json") || from.ends_with(".jsonc")) && (!from.contains(' ') || folder.join(from).is_file())
-}
-
-/// In a server's own repository a client's file often lists only the tools that its developers use,
-/// so it wins over the manifest only if it starts the project, or the project is no MCP server.
-fn discover(folder: &Path) -> Result<(String, Drafts), Failure> {
-    let project = Project::find(folder);
-    let client = CLIENT_FILES.into_iter().find(|file| folder.join(file).is_file());
-    let client = client.map(|file| Drafts::read(Path::new(file)).map(|drafts| (file.to_owned(), drafts)));
-    let is_server = matches!(&project, Ok(Some(project)) if project.uses_sdk);
-    match (client, project) {
-        (Some(Ok(client)), _) if client.1.servers.values().any(|draft| starts_project(draft, folder)) => Ok(client),
-        (Some(client), _) if !is_server => client,
-        (_, Err(failure)) => Err(failure),
-        (client, Ok(Some(project))) => {
-            let mut drafts = project.drafts();
-            if let Some(Ok((file, _))) = client {
-                drafts.warnings.push(format!("{file} lists other servers; to scan those, use `--from {file}`"));
-            }
-            Ok((project.origin, drafts))
+    pub(crate) fn new_config(mut self) -> Result<Drafted, Failure> {
+        let mut config = json!({ "schema_version": 1 });
+        let servers = &mut self.drafts.servers;
+        let all_explore = servers.values().all(|draft| draft.explore.is_some());
+        if all_explore {
+            config["explore"] = true.into();
+            servers.values_mut().for_each(|draft| draft.explore = None);
         }
-        (_, Ok(None)) => Err(Failure::Usage(
-            "found no server in this folder: no .mcp.json, package.json, pyproject.toml or Cargo.toml describes one\n\
-             help: give its command: sealmark init --from \"node dist/index.js {sandbox}\""
-                .to_owned(),
-        )),
+        config["servers"] =
+            servers.iter().map(|(name, draft)| (name.clone(), draft.written())).collect::<Map<_, _>>().into();
+        let comments = |line: &str| match line {
+            "schema_version: 1" => HEADER.map(str::to_owned).to_vec(),
+            "explore: true" | "    explore: true" => vec![EXPLORE.to_owned()],
+            _ => Vec::new(),
+        };
+        Ok(Drafted {
+            text: commented_yaml(&config, comments).map_err(anyhow::Error::from)?,
+            notes: self.drafts.warnings,
+        })
     }
 }
 
-fn starts_project(draft: &Draft, folder: &Path) -> bool {
-    let is_own_file = |word: &String| {
-        let path = folder.join(Drafts::expand(word, folder));
-        path.starts_with(folder) && path.is_file() && path.extension().is_none_or(|extension| extension != "json")
+/// Switches exploration on for each server that can be sealed, and says why not for the others.
+fn choose_exploration(drafts: &mut Drafts, proof: Result<(), String>) {
+    if let Err(why) = proof {
+        drafts.warnings.push(format!("`explore` is left off, so most tools may go untested: {why}"));
+        return;
+    }
+    let obstacle = |draft: &Draft| match &draft.command {
+        Some(command) => sandbox::seal_obstacle(command, &draft.args),
+        None => Some("Sealmark can seal only a server that it starts"),
     };
-    draft.command.iter().chain(draft.args.iter().take(3)).any(is_own_file)
+    for (name, draft) in &mut drafts.servers {
+        match obstacle(draft) {
+            Some(why) => drafts.warnings.push(format!("{name}: `explore` is left off: {why}")),
+            None => draft.explore = Some(true),
+        }
+    }
 }

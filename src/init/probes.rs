@@ -1,9 +1,12 @@
 //! Writes a valid call for each tool that no pack reaches into a config, leaving every existing line as it is.
 
-use serde_json::Value;
+use serde::Serialize;
+use serde_json::ser::{PrettyFormatter, Serializer};
+use serde_json::{Value, json};
 
-use crate::config::yaml_scalar;
+use super::block::Block;
 use crate::config::{Plan, Secrets, ServerPlan, Template};
+use crate::json::map_strings;
 use crate::record::{Class, Risk};
 use crate::render::inert;
 use crate::scan::Survey;
@@ -20,8 +23,7 @@ pub(crate) struct Added {
 }
 
 struct Call {
-    /// How the entry begins, by which a second run knows it even when it is commented out.
-    opening: String,
+    tool: String,
     line: String,
     enabled: bool,
 }
@@ -34,7 +36,8 @@ pub(crate) fn add_probes(config: &str, plan: &Plan, surveys: &[Survey]) -> Added
         let block = server.line.and_then(|line| Block::under(&lines, line - 1));
         let known = block.as_ref().map_or(&[][..], |block| &lines[block.start..block.end]);
         let mut calls = calls(server, survey, &plan.secrets);
-        calls.retain(|call| !known.iter().any(|line| line.contains(&call.opening)));
+        let known: Vec<_> = known.iter().filter_map(|line| tool_of(line)).collect();
+        calls.retain(|call| !known.contains(&call.tool));
         if calls.is_empty() {
             continue;
         }
@@ -47,8 +50,13 @@ pub(crate) fn add_probes(config: &str, plan: &Plan, surveys: &[Survey]) -> Added
         added.enabled += calls.iter().filter(|call| call.enabled).count();
         added.commented += calls.iter().filter(|call| !call.enabled).count();
     }
-    let newline = if config.contains("\r\n") { "\r\n" } else { "\n" };
-    Added { text: lines.join(newline) + newline, ..added }
+    Added { text: lines.join("\n") + "\n", ..added }
+}
+
+/// The tool of a probe that is written on this one line, even if it is commented out.
+fn tool_of(line: &str) -> Option<String> {
+    let entry: Value = serde_yaml::from_str(line.trim_start_matches([' ', '#'])).ok()?;
+    Some(entry[0]["tool"].as_str()?.to_owned())
 }
 
 fn calls(server: &ServerPlan, survey: &Survey, secrets: &Secrets) -> Vec<Call> {
@@ -58,11 +66,10 @@ fn calls(server: &ServerPlan, survey: &Survey, secrets: &Secrets) -> Vec<Call> {
         let tool = survey.tools.iter().find(|tool| tool.name() == name).filter(|tool| !tool.excluded)?;
         let args = tool.arguments(&Filling::new(safe_values()));
         let caution = if args.is_some() { caution(tool, risk) } else { Some("fill in its arguments".to_owned()) };
-        let opening = format!("- {{ tool: {},", flow(&name.into(), str::to_owned));
-        let args = args.map_or_else(|| "{}".to_owned(), |args| flow(&args, literal));
-        let entry = secrets.redact(&format!("{opening} args: {args} }}"));
+        let args = map_strings(args.unwrap_or_else(|| json!({})), &|text| literal(&secrets.redact(&text)));
+        let entry = format!("- {}", one_line(&json!({ "tool": name, "args": args }))?);
         let line = caution.as_ref().map_or_else(|| entry.clone(), |caution| format!("# {entry}  # {caution}"));
-        Some(Call { opening, line, enabled: caution.is_none() })
+        Some(Call { tool: name.to_owned(), line, enabled: caution.is_none() })
     };
     uncovered.filter_map(|entry| call(&entry.tool, entry.risk)).collect()
 }
@@ -100,61 +107,9 @@ fn literal(text: &str) -> String {
     ours.to_owned() + &Template::escape(&text[ours.len()..])
 }
 
-/// One line of YAML, with `prepare` applied to each text value.
-fn flow(value: &Value, prepare: fn(&str) -> String) -> String {
-    let text = |text: &str| inert::json(&yaml_scalar(text));
-    match value {
-        Value::String(string) => text(&prepare(string)),
-        Value::Array(items) => {
-            format!("[{}]", items.iter().map(|item| flow(item, prepare)).collect::<Vec<_>>().join(", "))
-        }
-        Value::Object(entries) if !entries.is_empty() => {
-            let entries = entries.iter().map(|(key, item)| format!("{}: {}", text(key), flow(item, prepare)));
-            format!("{{ {} }}", entries.collect::<Vec<_>>().join(", "))
-        }
-        other => other.to_string(),
-    }
-}
-
-/// The lines that hold the value of a key.
-struct Block {
-    start: usize,
-    end: usize,
-    indent: usize,
-}
-
-fn indent_of(line: &str) -> usize {
-    line.len() - line.trim_start_matches(' ').len()
-}
-
-fn is_content(line: &str) -> bool {
-    !line.trim().is_empty() && !line.trim_start().starts_with('#')
-}
-
-impl Block {
-    /// Nothing if the value stands on the key's own line, or has an anchor through which others would get the calls.
-    fn under(lines: &[String], key: usize) -> Option<Self> {
-        let line = lines.get(key)?;
-        line.split(" #").next().filter(|written| written.trim_end().ends_with(':'))?;
-        let (start, outer) = (key + 1, indent_of(line));
-        let is_inside = |line: &String| {
-            let is_item = line.trim_start().trim_start_matches("# ").starts_with("- ");
-            indent_of(line) > outer || indent_of(line) == outer && is_item
-        };
-        let below = lines[start..].iter().take_while(|line| is_inside(line) || !is_content(line));
-        let inside: Vec<_> = (start..).zip(below).filter(|(_, line)| is_inside(line)).collect();
-        let first = inside.iter().map(|(_, line)| *line).find(|line| is_content(line));
-        let end = inside.last().map_or(start, |(index, _)| index + 1);
-        let is_flow = first.is_some_and(|line| line.trim_start().starts_with(['{', '[']));
-        (!is_flow).then(|| Self { start, end, indent: first.map_or(outer + 2, |line| indent_of(line)) })
-    }
-
-    /// In a server's block: the line before which entries go, the `probes:` line if there is none yet, and their indent.
-    fn place_for_probes(&self, lines: &[String]) -> Option<(usize, Option<String>, usize)> {
-        let heading = format!("{}probes:", " ".repeat(self.indent));
-        match (self.start..self.end).find(|index| lines[*index].starts_with(&heading)) {
-            Some(key) => Self::under(lines, key).map(|list| (list.end, None, list.indent)),
-            None => Some((self.end, Some(heading), self.indent + 2)),
-        }
-    }
+/// JSON is YAML too, and on one line an entry is switched on and off with one `#`.
+fn one_line(value: &Value) -> Option<String> {
+    let mut spaced = Serializer::with_formatter(Vec::new(), PrettyFormatter::with_indent(b""));
+    value.serialize(&mut spaced).ok()?;
+    Some(inert::json(&String::from_utf8(spaced.into_inner()).ok()?.replace('\n', " ")))
 }

@@ -1,13 +1,16 @@
-//! Makes drafted servers safe to commit and to scan: placeholders for real targets, variables for secrets.
+//! Makes drafted servers safe to commit and to scan: placeholders for real targets, and no real credential.
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::{Component, Path, PathBuf};
 
 use regex::Captures;
 
 use crate::config::{
-    Draft, Drafts, RealTarget, credentials_in, input_variable, is_credential_header, is_credential_name,
+    Draft, Drafts, RealTarget, credentials_in, dummy_credential, input_variable, is_credential_header,
+    is_credential_name, is_setting, variable_name,
 };
-use crate::pattern::Pattern;
+use crate::pattern::{Pattern, pattern};
 
 /// The ends of the names that PostgreSQL's settings go by after `PG`, `POSTGRES_` and the like.
 const POSTGRES_PARTS: [(&str, &str); 7] = [
@@ -23,7 +26,13 @@ const POSTGRES_PARTS: [(&str, &str); 7] = [
 /// `folder` is where the config will be. What was replaced joins the warnings.
 pub(super) fn apply(mut drafts: Drafts, folder: &Path) -> Drafts {
     for (name, draft) in &mut drafts.servers {
-        let mut editor = Editor { server: name, folder, variables: Vec::new(), notes: Vec::new() };
+        let mut editor = Editor {
+            server: name,
+            folder,
+            starts: draft.command.is_some(),
+            replaced: HashMap::new(),
+            notes: Vec::new(),
+        };
         relocate(draft, &drafts.workspace, folder);
         editor.replace_targets(draft);
         editor.replace_secrets(draft);
@@ -33,35 +42,59 @@ pub(super) fn apply(mut drafts: Drafts, folder: &Path) -> Drafts {
 }
 
 /// Rewrites editors' variables as ours, and paths so that they hold from `folder`, on any machine if they can.
-fn relocate(draft: &mut Draft, workspace: &Path, folder: &Path) {
-    static EDITOR_VARIABLE: Pattern = Pattern::new(r"\$\{(?:env:(?<env>\w+)|input:(?<input>[^}]+)|workspaceFolder)\}");
+pub(super) fn relocate(draft: &mut Draft, workspace: &Path, folder: &Path) {
+    static EDITOR_VARIABLE: Pattern =
+        Pattern::new(r"\$\{(?:env:(?<env>\w+)|input:(?<input>[^}]+)|workspaceFolder|CLAUDE_PLUGIN_ROOT)\}");
     let ours = |found: &Captures| match (found.name("env"), found.name("input")) {
         (Some(name), _) => format!("${{{}}}", name.as_str()),
         (_, Some(id)) => format!("${{{}}}", input_variable(id.as_str())),
         _ => "{workspace}".to_owned(),
     };
     let others = draft.env.values_mut().chain(&mut draft.cwd).chain(&mut draft.url).chain(draft.headers.values_mut());
-    let words = draft.command.iter_mut().chain(&mut draft.args).map(|word| (word, true));
-    for (text, is_word) in words.chain(others.map(|text| (text, false))) {
+    let program = draft.command.iter_mut().map(|command| {
+        let is_path = command.contains('/') && !command.starts_with(['{', '$', '~']);
+        (command, is_path)
+    });
+    let args = draft.args.iter_mut().map(|arg| {
+        let is_script = arg.contains('/') && !arg.starts_with(['@', '-', '{', '$', '~']) && !arg.contains([':', ' ']);
+        let is_path = workspace.join(&*arg).is_file() || is_script && arg.contains('.');
+        (arg, is_path)
+    });
+    let here = folder.display().to_string();
+    for (text, is_path) in program.chain(args).chain(others.map(|text| (text, false))) {
         *text = EDITOR_VARIABLE.replace_all(text, ours).into_owned();
         if workspace != folder {
-            let is_script = text.contains('/') && !text.starts_with(['@', '-', '{', '$']) && !text.contains([':', ' ']);
-            if is_word && (workspace.join(&*text).is_file() || is_script && text.contains('.')) {
-                *text = workspace.join(&*text).display().to_string();
+            if is_path {
+                *text = joined(workspace, text).display().to_string();
             }
             *text = text.replace("{workspace}", &workspace.display().to_string());
         }
-        let here = folder.display().to_string();
         if Path::new(text).starts_with(folder) && folder.parent().is_some() {
             *text = text.replace(&here, "{workspace}");
         }
     }
 }
 
+/// With no `..` left in it. Links stay unresolved: a virtualenv's `python` works by the path it is called by.
+fn joined(folder: &Path, path: &str) -> PathBuf {
+    let mut joined = PathBuf::new();
+    for part in folder.join(path).components() {
+        if part == Component::ParentDir {
+            joined.pop();
+        } else {
+            joined.push(part);
+        }
+    }
+    joined
+}
+
 struct Editor<'a> {
     server: &'a str,
     folder: &'a Path,
-    variables: Vec<String>,
+    /// Whether Sealmark starts the server. One that is already running needs its real credentials.
+    starts: bool,
+    /// For each credential met so far, the name that its replacement is made from.
+    replaced: HashMap<String, String>,
     notes: Vec<String>,
 }
 
@@ -100,59 +133,87 @@ impl Editor<'_> {
         stand_in
     }
 
-    /// A server that we start usually starts with a dummy key. One that is already running needs the real one.
     fn replace_secrets(&mut self, draft: &mut Draft) {
-        const DUMMY: &str = ":-dummy";
+        for name in draft.sandbox.keep_env.extract_if(.., |name| is_credential_name(name)) {
+            draft.env.entry(name.clone()).or_insert(format!("${{{name}}}"));
+        }
         for (name, value) in &mut draft.env {
-            self.hide(value, is_credential_name(name), name, DUMMY);
+            self.hide(value, is_credential_name(name), name);
         }
         let mut option = String::new();
         for arg in &mut draft.args {
             let named = option.starts_with('-') && is_credential_name(&option) && !arg.starts_with('-');
             let name = self.prefixed(if named { &option } else { "secret" });
             option.clone_from(arg);
-            self.hide(arg, named, &name, DUMMY);
+            self.hide(arg, named, &name);
         }
         for (header, value) in &mut draft.headers {
             let name = self.prefixed(if header.eq_ignore_ascii_case("authorization") { "token" } else { header });
             let has_scheme = value.starts_with("Bearer ") || value.starts_with("Basic ");
-            self.hide(value, is_credential_header(header) && !has_scheme, &name, "");
+            self.hide(value, is_credential_header(header) && !has_scheme, &name);
         }
         if let Some(url) = &mut draft.url {
-            self.hide(url, false, &self.prefixed("secret"), "");
+            self.hide(url, false, &self.prefixed("secret"));
         }
     }
 
     fn prefixed(&self, name: &str) -> String {
-        let name = format!("{} {name}", self.server).to_uppercase();
-        let words: Vec<_> =
-            name.split(|next: char| !next.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        words.join("_")
+        format!("{} {name}", self.server)
     }
 
     /// Replaces all of `text` if it is known to be a credential, and otherwise the parts that look like one.
-    fn hide(&mut self, text: &mut String, is_credential: bool, name: &str, default: &str) {
-        let is_switch = ["", "true", "false", "none", "0", "1"].contains(&text.to_lowercase().as_str());
-        let is_template = text.contains("${") || text.starts_with('{') && !text.contains('"');
+    fn hide(&mut self, text: &mut String, is_credential: bool, name: &str) {
+        let is_placeholder = text.starts_with('{') && !text.contains('"');
+        let is_ours = is_setting(text) || is_placeholder || text.starts_with("dummy-");
         let mut ranges = credentials_in(text);
-        if is_credential && !is_switch && !is_template {
+        if is_credential && !is_ours && (self.starts || !text.contains("${")) {
             ranges = std::iter::once(0..text.len()).collect();
-        } else if ranges.is_empty() {
+        } else if self.starts && text.contains("${") {
+            let variables: Vec<_> = credential_variables(text).collect();
+            ranges.retain(|range| variables.iter().all(|it| it.end <= range.start || range.end <= it.start));
+            ranges.extend(variables);
+            ranges.sort_by_key(|range| range.start);
+        } else if ranges.is_empty() && !is_ours {
             ranges.extend(random_token(text));
         }
         for range in ranges.into_iter().rev() {
-            let name = name.replace(|next: char| !next.is_ascii_alphanumeric(), "_");
-            let earlier = self.variables.iter().filter(|used| **used == name).count();
-            let variable = if earlier == 0 { name.clone() } else { format!("{name}_{}", earlier + 1) };
-            text.replace_range(range, &format!("${{{variable}{default}}}"));
-            self.notes.push(format!("a secret is now read from the environment variable {variable}"));
-            self.variables.push(name);
+            let replacement = self.replacement(&text[range.clone()], &variable_name(name));
+            text.replace_range(range, &replacement);
         }
+    }
+
+    /// The same credential gets the same replacement, so that a header still fits the key that the server expects.
+    fn replacement(&mut self, credential: &str, name: &str) -> String {
+        if !self.replaced.contains_key(credential) {
+            let mut numbered = std::iter::once(name.to_owned()).chain((2..).map(|number| format!("{name}_{number}")));
+            let free = numbered.find(|name| self.replaced.values().all(|used| used != name)).unwrap_or_default();
+            self.notes.push(if self.starts {
+                format!("{free} is a dummy, so that the server under review gets no real credential")
+            } else {
+                format!("a secret is now read from the environment variable {free}")
+            });
+            self.replaced.insert(credential.to_owned(), free);
+        }
+        let name = &self.replaced[credential];
+        if self.starts { dummy_credential(name) } else { format!("${{{name}}}") }
     }
 }
 
+/// Where `text` reads a variable that holds a credential, by its own name or by what it is assigned to.
+fn credential_variables(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let variable = pattern!(
+        r#"(?:(?<owner>[\w-]+)["']? *[=:] *["']?)?(?<scheme>Bearer +)?(?<escape>\$)?(?<whole>\$\{(?<name>\w+)(?::-[^{}]*)?\})"#
+    );
+    variable.captures_iter(text).filter_map(|found| {
+        let is_named =
+            ["owner", "name"].iter().any(|it| found.name(it).is_some_and(|it| is_credential_name(it.as_str())));
+        let whole = found.name("whole").filter(|_| found.name("escape").is_none())?;
+        (is_named || found.name("scheme").is_some() || text[whole.end()..].starts_with('@')).then(|| whole.range())
+    })
+}
+
 /// A whole value, or a segment of a URL's path, that looks generated, whatever it is called.
-fn random_token(text: &str) -> Option<std::ops::Range<usize>> {
+fn random_token(text: &str) -> Option<Range<usize>> {
     static TOKEN: Pattern =
         Pattern::new(r"^(?<value>[\w+=.-][\w+=./-]{19,})$|^https?://\S*?[/=](?<part>[\w=-]{20,})(?:[/?&]|$)");
     let found = TOKEN.captures(text)?;

@@ -1,7 +1,9 @@
 //! Reading configs, client files and flags, seen through `sealmark config show`.
 
+mod clients;
 mod errors;
 mod limits;
+mod secrets;
 
 use std::fs;
 

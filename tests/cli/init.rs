@@ -1,11 +1,16 @@
 //! `sealmark init`: each source, the workflow, and what is never overwritten.
 
+mod add;
+mod probes;
+mod workflow;
+mod workspaces;
+
 use std::fs;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{printed, project};
+use crate::support::{assert_has, printed, project, sealmark};
 
 const WORKFLOW: &str = ".github/workflows/sealmark.yml";
 const SDK: &str = r#""dependencies": { "@modelcontextprotocol/sdk": "1" }"#;
@@ -14,11 +19,22 @@ fn yaml(folder: &Path, file: &str) -> Value {
     serde_yaml::from_str(&fs::read_to_string(folder.join(file)).unwrap()).unwrap()
 }
 
+/// The servers that `init` wrote, without what depends on whether this machine can seal them.
+fn servers(folder: &Path) -> Value {
+    let mut servers = yaml(folder, "sealmark.yaml")["servers"].take();
+    servers
+        .as_object_mut()
+        .unwrap()
+        .values_mut()
+        .for_each(|server| drop(server.as_object_mut().unwrap().remove("explore")));
+    servers
+}
+
 fn only_server(files: &[(&str, &str)], args: &[&str]) -> Value {
     let folder = project(files);
     printed(folder.path(), &[&["init"], args].concat(), 0);
     printed(folder.path(), &["config", "show"], 0);
-    yaml(folder.path(), "sealmark.yaml")["servers"].as_object().unwrap().values().next().unwrap().clone()
+    servers(folder.path()).as_object().unwrap().values().next().unwrap().clone()
 }
 
 #[test]
@@ -89,7 +105,15 @@ fn a_rust_project_starts_its_binary() {
 #[test]
 fn a_command_loses_its_real_targets_and_secrets() {
     let from = "npx -y notes /no/such/a ~/b --db=notes.db --api-key hidden postgres://me:hidden@db.invalid/app";
-    let args = ["-y", "notes", "{sandbox}", "--db={sqlite_path}", "--api-key", "${NOTES_API_KEY:-dummy}", "{dsn}"];
+    let args = [
+        "-y",
+        "notes",
+        "{sandbox}",
+        "--db={sqlite_path}",
+        "--api-key",
+        "dummy-notes-api-key-0123456789abcdef",
+        "{dsn}",
+    ];
     assert_eq!(only_server(&[], &["--from", from]), json!({ "command": "npx", "args": args }));
 }
 
@@ -103,7 +127,7 @@ fn a_clients_file_loses_its_real_targets_and_secrets() {
                      "KEY": "${input:key}", "PGPASSWORD": "hidden", "MEMORY_FILE": "/no/such/memory.json" },
         },
         "boxed": { "command": "docker", "args": ["run", "-v", "/no/such:/data:ro", "image", "/data"] },
-        "remote": { "url": "https://mcp.invalid/mcp?key=hidden", "headers": { "Authorization": "Bearer hidden" } },
+        "remote": { "url": "https://mcp.invalid/mcp?key=hidden", "headers": { "Authorization": "Bearer hidden2" } },
     } });
     let folder = project(&[(".vscode/mcp.json", &client.to_string())]);
     assert!(!printed(folder.path(), &["init", "--ci", "github"], 0).contains("hidden"));
@@ -111,13 +135,13 @@ fn a_clients_file_loses_its_real_targets_and_secrets() {
         "local": {
             "command": "node",
             "args": ["{workspace}/a.js", "{sandbox}"],
-            "env": { "API_TOKEN": "${API_TOKEN:-dummy}", "ID": "${ID:-dummy}", "MODEL": "large-3-5-20241022-preview",
-                     "KEY": "${SEALMARK_INPUT_KEY}", "PGPASSWORD": "{password}", "MEMORY_FILE": "{sandbox_home}/memory.json" },
+            "env": { "API_TOKEN": "dummy-api-token-0123456789abcdef", "ID": "dummy-id-0123456789abcdef", "MODEL": "large-3-5-20241022-preview",
+                     "KEY": "dummy-key-0123456789abcdef", "PGPASSWORD": "{password}", "MEMORY_FILE": "{sandbox_home}/memory.json" },
         },
         "boxed": { "command": "docker", "args": ["run", "-v", "{sandbox}:/data:ro", "image", "/data"] },
         "remote": { "url": "https://mcp.invalid/mcp?key=${REMOTE_SECRET}", "headers": { "Authorization": "Bearer ${REMOTE_TOKEN}" } },
     });
-    assert_eq!(yaml(folder.path(), "sealmark.yaml")["servers"], expected);
+    assert_eq!(servers(folder.path()), expected);
     let scan = &yaml(folder.path(), WORKFLOW)["jobs"]["scan"]["steps"][1];
     assert_eq!(scan["env"]["REMOTE_TOKEN"], "${{ secrets.REMOTE_TOKEN }}");
 }
@@ -134,23 +158,80 @@ fn the_projects_own_server_wins_over_its_developers_tools() {
 }
 
 #[test]
-fn the_workflow_builds_the_project_and_has_the_permissions() {
-    let manifest = format!(r#"{{ "main": "a.js", "scripts": {{ "build": "tsc" }}, {SDK} }}"#);
-    let head = (".git/HEAD", "ref: refs/heads/master\n");
-    let folder = project(&[("app/package.json", &manifest), ("app/package-lock.json", ""), head]);
-    printed(&folder.path().join("app"), &["init", "--ci", "github"], 0);
-    let workflow = yaml(folder.path(), WORKFLOW);
-    let job = &workflow["jobs"]["scan"];
-    assert_eq!(workflow["on"]["push"]["branches"], json!(["master"]));
-    for permission in ["checks", "pull-requests", "security-events"] {
-        assert_eq!(job["permissions"][permission], "write");
+fn the_projects_own_server_wins_over_a_remote_one() {
+    let (remote, own) = (json!({ "url": "https://mcp.invalid/mcp" }), json!({ "command": "node", "args": ["a.js"] }));
+    for (listed, name) in [(json!({ "hosted": remote }), "notes"), (json!({ "hosted": remote, "dev": own }), "dev")] {
+        let folder = project(&[
+            ("package.json", r#"{ "name": "notes", "main": "a.js" }"#),
+            ("a.js", "if (method === 'tools/list') reply(tools);"),
+            (".mcp.json", &json!({ "mcpServers": listed }).to_string()),
+        ]);
+        assert_has(&printed(folder.path(), &["init"], 0), &["other servers (hosted)", "--add --from .mcp.json"]);
+        assert_eq!(servers(folder.path()), json!({ name: own }));
     }
-    assert_eq!(job["steps"][0]["with"]["persist-credentials"], false);
-    let own = [
-        json!({ "run": "npm ci && npm run build", "working-directory": "app" }),
-        json!({ "uses": "sealmark/action@v0", "with": { "working-directory": "app" } }),
-    ];
-    assert_eq!(job["steps"].as_array().unwrap()[1..], own);
+}
+
+#[test]
+fn a_started_server_is_not_handed_a_real_key_by_a_variable() {
+    let codex = r#"
+[mcp_servers.notes]
+command = "notes"
+args = ["--header", "Authorization: Bearer ${SHARED}", "${REGION}", "--auth", "oauth"]
+env = { API_KEY = "${REAL:-fallback}", CACHE = "redis://me:${CACHE_WORD}@db.invalid" }
+env_vars = ["NOTES_TOKEN", "LANG"]"#;
+    let folder = project(&[("codex.toml", codex)]);
+    printed(folder.path(), &["init", "--from", "codex.toml"], 0);
+    let dummy = |name: &str| format!("dummy-{name}-0123456789abcdef");
+    let expected = json!({
+        "command": "notes",
+        "args": ["--header", format!("Authorization: Bearer {}", dummy("notes-secret")), "${REGION}", "--auth", "oauth"],
+        "env": {
+            "API_KEY": dummy("api-key"),
+            "CACHE": format!("redis://me:{}@db.invalid", dummy("cache")),
+            "NOTES_TOKEN": dummy("notes-token"),
+        },
+        "sandbox": { "keep_env": ["LANG"] },
+    });
+    assert_eq!(servers(folder.path())["notes"], expected);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn exploration_is_on_for_the_servers_that_can_be_sealed() {
+    let folder = project(&[]);
+    printed(folder.path(), &["init", "--from", "notes"], 0);
+    assert_eq!(yaml(folder.path(), "sealmark.yaml")["explore"], true);
+
+    let listed = json!({
+        "local": { "command": "notes" },
+        "boxed": { "command": "docker", "args": ["run", "-i", "image"] },
+        "remote": { "url": "https://mcp.invalid/mcp" },
+    });
+    let folder = project(&[(".mcp.json", &listed.to_string())]);
+    assert_has(
+        &printed(folder.path(), &["init"], 0),
+        &["boxed: `explore` is left off", "remote: `explore` is left off"],
+    );
+    let config = yaml(folder.path(), "sealmark.yaml");
+    let explores = ["local", "boxed", "remote"].map(|name| config["servers"][name]["explore"] == true);
+    assert_eq!((config.get("explore"), explores), (None, [true, false, false]));
+}
+
+#[test]
+fn exploration_is_off_on_a_machine_that_cannot_seal() {
+    let folder = project(&[]);
+    let mut init = sealmark(folder.path());
+    let output = init.args(["init", "--from", "notes"]).env("SEALMARK_DISABLE_LAYERS", "seccomp").output().unwrap();
+    assert_has(&String::from_utf8_lossy(&output.stderr), &["`explore` is left off"]);
+    assert!(!fs::read_to_string(folder.path().join("sealmark.yaml")).unwrap().contains("explore"));
+}
+
+#[test]
+fn a_file_that_lists_no_server_is_not_taken_for_a_command() {
+    let folder = project(&[("notes.md", "# Notes"), ("other.toml", "[tool]\nname = 'a'")]);
+    for file in ["notes.md", "other.toml"] {
+        assert_has(&printed(folder.path(), &["init", "--from", file], 2), &["`mcpServers`", "server.json"]);
+    }
 }
 
 #[test]

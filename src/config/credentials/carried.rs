@@ -74,21 +74,29 @@ impl Carrier<'_> {
     }
 }
 
+/// Whether a setting of this name takes a credential, and not a switch or a limit.
+pub(crate) fn takes_credential(name: &str) -> bool {
+    let is_other = pattern!(r"(?i)(?:^|[_-])(?:use|enable|disable|require|skip|no|max|min)[_-]").is_match(name);
+    (is_credential_name(name) || pattern!(r"[a-z]Key$|_PWD$").is_match(name)) && !is_other
+}
+
+/// Whether the value sets a switch or a mode, such as `true` or `oauth`.
+pub(crate) fn is_setting(value: &str) -> bool {
+    value.is_empty() || SETTINGS.split_whitespace().any(|word| value.eq_ignore_ascii_case(word))
+}
+
 fn is_credential(name: &str, value: &str) -> bool {
-    let is_switch = pattern!(r"(?i)(?:^|[_-])(?:use|enable|disable|require|skip|no|max|min)[_-]").is_match(name);
     let is_public = pattern!(
         r"(?i)(?:public|publishable|sort|partition|cache|project|space|issue|routing|object|foreign)[_-]?key$"
     );
-    let is_setting = SETTINGS.split_whitespace().any(|word| value.eq_ignore_ascii_case(word));
     let is_flag = pattern!(r"^(?:-[A-Za-z]$|--[a-z])").is_match(value);
-    if value.is_empty() || is_setting || is_flag || is_path(value) || is_public.is_match(name) {
+    if is_setting(value) || is_flag || is_path(value) || is_public.is_match(name) {
         return false;
     }
     // `TOKEN_PROD` and `API_KEYS` hold one only if the value looks it; `TOKEN_ID` never does.
     let mentions = pattern!(r"(?i)token|secret|passw|_pwd$|api_?key|[a-z]_keys?(?:_|$)").is_match(name)
         && !pattern!(r"(?i)[_-](?:id|name|arn|url|uri|file|path|dir|prefix|header|model)s?$").is_match(name);
-    let ends_so = is_credential_name(name) || pattern!(r"[a-z]Key$|_PWD$").is_match(name);
-    ends_so && !is_switch || (ends_so || mentions) && is_generated(value)
+    takes_credential(name) || (is_credential_name(name) || mentions) && is_generated(value)
 }
 
 /// A key in base64 may start with a slash too.

@@ -65,6 +65,9 @@ impl Template {
         let (written, default) = inside.split_once(":-").map_or((inside, None), |(name, rest)| (name, Some(rest)));
         let name = match written {
             "workspaceFolder" | "workspaceRoot" | "CLAUDE_PROJECT_DIR" => return self.read("{workspace}", lookup),
+            "CLAUDE_PLUGIN_ROOT" if lookup(written).is_none_or(|folder| folder.is_empty()) => {
+                return self.read("{workspace}", lookup);
+            }
             "pathSeparator" | "/" => return self.read("/", lookup),
             "userHome" => "HOME".to_owned(),
             _ => match written.strip_prefix("input:") {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Project, command, likeliest, texts};
+use super::{Project, command, likeliest, texts, workspace};
 use crate::config::{CommandLine, Draft, read_text};
 
 const ENTRY_NAMES: [&str; 3] = ["index", "server", "main"];
@@ -19,15 +19,16 @@ pub(super) fn read(folder: &Path, manifest: &Value) -> Option<Project> {
     manifest.as_object()?;
     let dependencies = || texts(&manifest["dependencies"]).chain(texts(&manifest["devDependencies"]));
     let runner = ["tsx", "ts-node"].into_iter().find(|runner| dependencies().any(|(name, _)| name == *runner));
+    let root = workspace::root(folder, "package.json", &MANAGERS.map(|(lock, ..)| lock));
     let out_dir = out_dir(folder);
     let exists = |file: &String| folder.join(file).is_file();
     let start = |file: String| match runner.filter(|_| file.ends_with(".ts")) {
-        Some(runner) => command(&format!("node_modules/.bin/{runner}"), &[&file]),
+        Some(runner) => command(&installed(runner, folder, root), &[&file]),
         None => command("node", &[&file]),
     };
     let written = |file: &str| file.trim_start_matches("./").to_owned();
     let bin = manifest["bin"].as_str().or_else(|| Some(likeliest(texts(&manifest["bin"]))?.1)).map(written);
-    let script = manifest["scripts"]["start"].as_str().and_then(|script| from_script(script, folder));
+    let script = manifest["scripts"]["start"].as_str().and_then(|script| from_script(script, folder, root));
     let main = manifest["main"].as_str().map(written);
     let source = entries(&["src", ""], "ts").find(exists);
     let builds = manifest["scripts"]["build"].is_string();
@@ -38,26 +39,56 @@ pub(super) fn read(folder: &Path, manifest: &Value) -> Option<Project> {
     // `npm init` writes this `main` whether or not there is such a file.
     let main = main.filter(|main| main != "index.js" || exists(main));
     let found = entries(&["dist", "build", "", "src"], "js").chain(entries(&["", "src"], "mjs")).find(exists);
+    let is_program = bin.is_some() || script.is_some();
     let draft = (bin.map(start).or(script).or(main.map(start)))
         .or(compiled.clone().filter(|file| exists(file) || builds || runner.is_none()).map(start))
         .or(found.or(source).map(start))?;
 
     let (manager, install) = MANAGERS
         .into_iter()
-        .find(|(lock, ..)| folder.join(lock).exists())
+        .find(|(lock, ..)| root.join(lock).exists())
+        .or(root.join("pnpm-workspace.yaml").exists().then_some(MANAGERS[0]))
         .map_or(("npm", "npm install"), |(_, manager, install)| (manager, install));
+    let build = match (builds, compiled.is_some() && runner.is_none()) {
+        _ if root != folder => member_build(manager, manifest, root),
+        (true, _) => Some(format!("{manager} run build")),
+        (false, compiles) => compiles.then(|| "npx tsc".to_owned()),
+    };
     Some(Project {
         name: manifest["name"].as_str().and_then(|name| name.rsplit('/').next()).unwrap_or_default().to_owned(),
         uses_sdk: dependencies().any(|(name, _)| name.starts_with("@modelcontextprotocol/") || name.contains("mcp")),
+        is_program,
         draft,
-        setup: match (builds, compiled.is_some() && runner.is_none()) {
-            (true, _) => format!("{install} && {manager} run build"),
-            (false, true) => format!("{install} && npx tsc"),
-            (false, false) => install.to_owned(),
-        },
+        setup: build.map_or_else(|| install.to_owned(), |build| format!("{install} && {build}")),
+        setup_folder: root.to_owned(),
         extensions: &["ts", "mts", "js", "mjs", "cjs"],
         ..Project::default()
     })
+}
+
+/// A workspace's own build script knows in which order its packages are built.
+fn member_build(manager: &str, manifest: &Value, root: &Path) -> Option<String> {
+    let builds = |manifest: &Value| manifest["scripts"]["build"].is_string();
+    if json_file(&root.join("package.json")).is_some_and(|root| builds(&root)) {
+        return Some(format!("{manager} run build"));
+    }
+    let name = shell_words::quote(manifest["name"].as_str().filter(|_| builds(manifest))?);
+    Some(match manager {
+        "pnpm" => "pnpm --recursive run build".to_owned(),
+        "yarn" => format!("yarn workspace {name} run build"),
+        _ => "npm run build --workspaces --if-present".to_owned(),
+    })
+}
+
+/// npm and Yarn install a member's programs at the workspace's root, and pnpm beside the member.
+fn installed(program: &str, folder: &Path, root: &Path) -> String {
+    let path = format!("node_modules/.bin/{program}");
+    let is_beside = folder.join(&path).exists() || root.join("pnpm-workspace.yaml").exists();
+    if is_beside { path } else { workspace::way_up(folder, root) + &path }
+}
+
+fn json_file(path: &Path) -> Option<Value> {
+    jsonc_parser::parse_to_serde_value(&read_text(path).ok()?, &Default::default()).ok()
 }
 
 fn entries<'a>(folders: &'a [&str], extension: &'a str) -> impl Iterator<Item = String> + 'a {
@@ -66,18 +97,17 @@ fn entries<'a>(folders: &'a [&str], extension: &'a str) -> impl Iterator<Item = 
 }
 
 fn out_dir(folder: &Path) -> Option<String> {
-    let text = read_text(&folder.join("tsconfig.json")).ok()?;
-    let config: Value = jsonc_parser::parse_to_serde_value(&text, &Default::default()).ok()?;
+    let config = json_file(&folder.join("tsconfig.json"))?;
     Some(config["compilerOptions"]["outDir"].as_str()?.trim_start_matches("./").trim_end_matches('/').to_owned())
 }
 
 /// The last command of a script, run directly: `npm start` would print its banner into the protocol.
-fn from_script(script: &str, folder: &Path) -> Option<Draft> {
+fn from_script(script: &str, folder: &Path, root: &Path) -> Option<Draft> {
     let last = script.rsplit("&&").next()?.trim().trim_start_matches("cross-env ").trim_start_matches("npx ");
     let mut draft = Draft::from(CommandLine::parse(last).ok()?);
     match draft.command.as_deref()? {
         "node" | "bun" | "deno" => {}
-        runner @ ("tsx" | "ts-node") => draft.command = Some(format!("node_modules/.bin/{runner}")),
+        runner @ ("tsx" | "ts-node") => draft.command = Some(installed(runner, folder, root)),
         _ => return None,
     }
     draft.args.retain(|arg| !["watch", "--watch"].contains(&arg.as_str()) && !arg.starts_with("--env-file"));

@@ -4,19 +4,25 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::{Project, command, likeliest, sources, texts};
+use super::{Project, command, likeliest, sources, texts, workspace};
 use crate::config::Draft;
 use crate::pattern::Pattern;
+
+const UV_SYNC: &str = "pipx install uv && uv sync --locked";
 
 static SDK_IMPORT: Pattern = Pattern::new(r"(?m)^\s*(?:from|import) (?:fast)?mcp\b");
 static SERVER_OBJECT: Pattern = Pattern::new(r"(?m)^(\w+)(?:: *\w+)? *= *(?:\w+\.)*(?:FastMCP|MCPServer)\(");
 
 pub(super) fn read(folder: &Path, manifest: &Value) -> Option<Project> {
     let has = |file: &str| folder.join(file).exists();
-    let venv = [".venv", "venv"].into_iter().find(|venv| has(&format!("{venv}/bin/python")));
+    let root = workspace::root(folder, "pyproject.toml", &["uv.lock"]);
+    let up = workspace::way_up(folder, root);
+    let places = [".venv".to_owned(), "venv".to_owned(), format!("{up}.venv")];
+    let venv = places.iter().map(String::as_str).find(|venv| has(&format!("{venv}/bin/python")));
+    let is_locked = root.join("uv.lock").exists();
     let python = |args: &[&str]| match venv {
         Some(venv) => command(&format!("{venv}/bin/python"), args),
-        None if has("uv.lock") => uv_run(&[&["python"], args].concat()),
+        None if is_locked => uv_run(&[&["python"], args].concat()),
         None => command("python3", args),
     };
     let importing = |args: &[&str]| {
@@ -28,11 +34,12 @@ pub(super) fn read(folder: &Path, manifest: &Value) -> Option<Project> {
     let scripts = texts(&manifest["project"]["scripts"]).chain(texts(&manifest["tool"]["poetry"]["scripts"]));
     let name = manifest["project"]["name"].as_str().or(manifest["tool"]["poetry"]["name"].as_str());
     let (mut name, mut origin) = (name.map(str::to_owned), String::new());
-    let draft = if let Some((script, entry)) = likeliest(scripts) {
+    let program = likeliest(scripts);
+    let draft = if let Some((script, entry)) = program {
         match venv.map(|venv| format!("{venv}/bin/{script}")).filter(|program| has(program)) {
             Some(program) => command(&program, &[]),
             // uv installs a project's scripts only if it can be built.
-            None if venv.is_none() && has("uv.lock") && manifest["build-system"].is_object() => uv_run(&[script]),
+            None if venv.is_none() && is_locked && manifest["build-system"].is_object() => uv_run(&[script]),
             None => {
                 let (module, function) = entry.split_once(':')?;
                 importing(&["-c", &format!("import {0}; {0}.{1}()", module.trim(), function.trim())])
@@ -62,18 +69,29 @@ pub(super) fn read(folder: &Path, manifest: &Value) -> Option<Project> {
         }
     };
     let name = name.unwrap_or_default();
-    let setup = setup(folder, venv, manifest);
-    Some(Project { name, origin, uses_sdk, draft, setup, extensions: &["py"], ..Project::default() })
+    let (setup, setup_folder) = match (is_locked, workspace::is_declared(root)) {
+        (true, true) => (format!("{UV_SYNC} --all-packages"), root.to_owned()),
+        (true, false) => (UV_SYNC.to_owned(), root.to_owned()),
+        (false, _) => (pip_install(folder, venv, manifest), folder.to_owned()),
+    };
+    Some(Project {
+        name,
+        origin,
+        uses_sdk,
+        is_program: program.is_some(),
+        draft,
+        setup,
+        setup_folder,
+        extensions: &["py"],
+        ..Project::default()
+    })
 }
 
 fn uv_run(words: &[&str]) -> Draft {
     command("uv", &[&["run", "--project", "{workspace}"], words].concat())
 }
 
-fn setup(folder: &Path, venv: Option<&str>, manifest: &Value) -> String {
-    if folder.join("uv.lock").exists() {
-        return "pipx install uv && uv sync --locked".to_owned();
-    }
+fn pip_install(folder: &Path, venv: Option<&str>, manifest: &Value) -> String {
     let wanted = match (manifest.is_null(), folder.join("requirements.txt").exists()) {
         (false, true) => "-r requirements.txt -e .",
         (false, false) => "-e .",
