@@ -38,7 +38,7 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Scan the configured servers, write the reports and apply the gate
-    Run(run::Args),
+    Run(Box<run::Args>),
     /// Scan two built-in sample servers, one sound and one flawed
     Demo(demo::Args),
     /// Write a sealmark.yaml from a client's config, a command or a package manifest
