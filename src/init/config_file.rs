@@ -38,6 +38,6 @@ impl ConfigFile {
             Some(encoding) if encoding == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
             _ => text.into_bytes(),
         };
-        Ok(Destination::prepare(&self.path)?.write(&bytes)?)
+        Ok(Destination::prepare(&self.path)?.write(bytes)?)
     }
 }

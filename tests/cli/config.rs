@@ -3,6 +3,7 @@
 mod clients;
 mod errors;
 mod limits;
+mod released;
 mod secrets;
 
 use std::fs;

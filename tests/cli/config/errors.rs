@@ -1,6 +1,7 @@
 //! Each mistake exits 2 with its line and a fix, and shows no secret.
 
 use super::{SECRET, show, show_file};
+use crate::support::{assert_has, printed, project};
 
 #[test]
 fn an_error_shows_the_line_and_what_was_meant() {
@@ -124,5 +125,22 @@ fn the_line_of_an_error_shows_no_secret() {
         ["headers: Bearer $", "env: { ANY: $, oops: [] }", "env: { ANY: '$ }", "args: [$, '{sandbx}']", "token:$: a"]
     {
         show(&format!("server:\n  command: app\n  {}\n", line.replace('$', SECRET)), &[]).assert_refused(&["-->"]);
+    }
+}
+
+#[test]
+fn a_mistake_in_the_flags_of_a_run_is_named() {
+    let two = "servers: { a: { command: app }, b: { command: app } }";
+    let folder = project(&[("sealmark.yaml", two), ("tools.json", r#"{ "tools": [] }"#), ("other.json", "{}")]);
+    for (flags, expected) in [
+        ("--check fs-read-escpe", "did you mean `fs-read-escape`"),
+        ("--tool a --write-baseline new.json", "cannot be used with"),
+        ("--timeout-server 0", "above 0"),
+        ("--catalog other.json", "expected a tools/list result"),
+        ("--catalog tools.json --explore", "starts none"),
+        ("--catalog tools.json --config sealmark.yaml", "--server NAME"),
+    ] {
+        let args: Vec<_> = std::iter::once("run").chain(flags.split(' ')).collect();
+        assert_has(&printed(folder.path(), &args, 2), &[expected]);
     }
 }
