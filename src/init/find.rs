@@ -6,7 +6,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 
 use super::project::{self, Project};
-use crate::config::{CLIENT_FILES, CommandLine, Draft, Drafts, EXPECTED_FILES, REGISTRY_FILE};
+use crate::config::{CLIENT_FILES, CommandLine, Draft, Drafts, EXPECTED_FILES, REGISTRY_FILE, read_text};
 use crate::exit::Failure;
 use crate::phrase;
 
@@ -39,42 +39,42 @@ pub(super) fn servers(from: Option<&str>, folder: &Path) -> Result<(String, Draf
 /// release. So it wins over the manifest only with an entry that starts the project, or if the project is no server.
 fn in_folder(folder: &Path) -> Result<(String, Drafts), Failure> {
     let projects = Project::find(folder);
-    let files = CLIENT_FILES.into_iter().filter(|file| folder.join(file).is_file());
     let (mut lists, mut unusable) = (IndexMap::new(), None);
-    for file in files {
+    for file in CLIENT_FILES.into_iter().filter(|file| folder.join(file).is_file()) {
+        // An editor's settings, or another program's `server.json`, need not list any server.
+        let is_meant = || file.contains("mcp") || read_text(Path::new(file)).is_ok_and(|text| names_servers(&text));
         match Drafts::read(Path::new(file)) {
             Ok(drafts) => drop(lists.insert(file, drafts)),
-            Err(failure) => unusable = unusable.or(Some(failure)),
+            Err(failure) => unusable = unusable.or(is_meant().then_some((file, failure))),
         }
     }
+    let unread = unusable.as_ref().map(|(file, _)| format!("{file} gave no server; `--from {file}` says why"));
     let servers = projects.iter().flatten().filter(|project| project.uses_sdk).count();
     let starts_project = |draft: &Draft| starts_project(draft, folder);
     let own = lists.values().position(|drafts| drafts.servers.values().any(starts_project)).filter(|_| servers <= 1);
-    let (origin, mut drafts) =
-        match (lists.shift_remove_index(own.unwrap_or(if servers == 0 { 0 } else { usize::MAX })), unusable) {
-            (Some((file, mut drafts)), _) => {
-                if own.is_some() && servers == 1 {
-                    let others: Vec<_> = drafts.servers.extract_if(.., |_, draft| !starts_project(draft)).collect();
-                    drafts
-                        .warnings
-                        .extend((!others.is_empty()).then(|| left_out(file, others.iter().map(|(name, _)| name))));
-                }
-                (file.to_owned(), drafts)
-            }
-            (None, Some(failure)) if servers == 0 => return Err(failure),
-            (None, _) => {
-                let projects = projects?;
-                if projects.is_empty() {
-                    return Err(nothing_here());
-                }
-                let origins = projects.iter().map(|project| project.origin_from(folder));
-                (phrase::abridged(origins, 3), project::drafts(&projects, folder))
-            }
-        };
+    let chosen = own.or((servers == 0).then_some(0)).and_then(|index| lists.shift_remove_index(index));
+    let (origin, mut drafts) = match (chosen, unusable) {
+        (Some((file, mut drafts)), _) => {
+            let is_other = |_: &String, draft: &mut Draft| servers == 1 && !starts_project(draft);
+            let others: Vec<_> = drafts.servers.extract_if(.., is_other).map(|(name, _)| name).collect();
+            drafts.warnings.extend((!others.is_empty()).then(|| left_out(file, others.iter())));
+            (file.to_owned(), drafts)
+        }
+        (None, Some((_, failure))) if servers == 0 => return Err(failure),
+        (None, _) => {
+            let projects = Some(projects?).filter(|projects| !projects.is_empty()).ok_or_else(nothing_here)?;
+            let origins = projects.iter().map(|project| project.origin_from(folder));
+            (phrase::abridged(origins, 3), project::drafts(&projects, folder))
+        }
+    };
     // The registry's file describes the release of the very server that was found.
     let others = lists.iter().filter(|(file, _)| **file != REGISTRY_FILE || servers == 0);
-    drafts.warnings.extend(others.map(|(file, others)| left_out(file, others.servers.keys())));
+    drafts.warnings.extend(others.map(|(file, others)| left_out(file, others.servers.keys())).chain(unread));
     Ok((origin, drafts))
+}
+
+fn names_servers(text: &str) -> bool {
+    ["mcp", "context_servers", "registryType"].iter().any(|key| text.contains(key))
 }
 
 fn left_out<'a>(file: &str, names: impl ExactSizeIterator<Item = &'a String>) -> String {

@@ -68,7 +68,11 @@ impl Project {
         if own.as_ref().is_some_and(|own| own.uses_sdk) && !workspace::is_declared(folder) {
             return Ok(own.into_iter().collect());
         }
-        let members = workspace::manifests_below(folder).into_iter().map(|manifest| Self::read(&manifest));
+        // A manifest that cannot be read is in the way only if it could be a server's.
+        let members = workspace::manifests_below(folder).into_iter().map(|manifest| match Self::read(&manifest) {
+            Err(_) if read_text(&manifest).is_ok_and(|text| !pattern!("mcp|modelcontext").is_match(&text)) => Ok(None),
+            read => read,
+        });
         let mut servers: Vec<_> = members.collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
         servers.retain(Self::is_server);
         let own = own.filter(|own| servers.is_empty() || own.is_server());
@@ -137,7 +141,8 @@ impl Project {
             }
             project.folder = folder.to_owned();
             // A server may speak the protocol with no SDK.
-            project.uses_sdk = project.uses_sdk || project.code().contains("tools/list");
+            let is_named_so = project.is_program && project.name.contains("mcp");
+            project.uses_sdk = project.uses_sdk || is_named_so || project.code().contains("tools/list");
             project
         }))
     }

@@ -172,6 +172,13 @@ fn the_projects_own_server_wins_over_a_remote_one() {
 }
 
 #[test]
+fn settings_that_list_no_server_are_not_in_the_way() {
+    let others = [(".zed/settings.json", r#"{ "tab_size": 2 }"#), ("server.json", r#"{ "port": 80 }"#)];
+    let server = only_server(&[&others[..], &[("package.json", r#"{ "bin": "a.js" }"#)]].concat(), &[]);
+    assert_eq!(server, json!({ "command": "node", "args": ["a.js"] }));
+}
+
+#[test]
 fn a_started_server_is_not_handed_a_real_key_by_a_variable() {
     let codex = r#"
 [mcp_servers.notes]

@@ -38,7 +38,8 @@ fn its_keys_and_flags_give_the_same_hash() {
 
 #[test]
 fn a_custom_check_keeps_an_id_that_exploration_has_taken_since() {
-    let yaml = "server: { command: app }\nprobes: [{ tool: t, check: { id: sql-injection }, expect: { is_error: true } }]";
+    let yaml =
+        "server: { command: app }\nprobes: [{ tool: t, check: { id: sql-injection }, expect: { is_error: true } }]";
     assert_eq!(show(yaml, &[]).servers()["server"]["probes"][0]["check"]["id"], "sql-injection");
 }
 
@@ -55,7 +56,8 @@ fn its_command_lines_still_work() {
         format!("classify {servers} {scanning} --json"),
         "classify --catalog tools.json".to_owned(),
         format!("report new.json {gate} --baseline old.json --fail-on regressions,drift,any --out-dir out"),
-        "report new.json --profile ci --fail-under none --format text,json,sarif,junit,markdown --out-dir out".to_owned(),
+        "report new.json --profile ci --fail-under none --format text,json,sarif,junit,markdown --out-dir out"
+            .to_owned(),
         "diff old.json new.json --fail-on any --format md".to_owned(),
         "config show --start app --url http://127.0.0.1:1 --header A:b --bearer c --no-sandbox".to_owned(),
         "init --start app".to_owned(),
