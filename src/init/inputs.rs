@@ -1,13 +1,14 @@
 //! Reads a server's code for what it expects to be given: a root folder, a database, a port, credentials.
 //! These are guesses from names, so each one is reported.
 
+use regex::Regex;
+
 use crate::config::{Draft, dummy_credential, takes_credential};
 use crate::pattern::{Pattern, pattern};
 
 static VARIABLE: Pattern = Pattern::new(
     r#"(?:\benv\.|(?:\benv\[|\benviron\[|\benviron\.get\(|\bgetenv\(|\benv::var(?:_os)?\()\s*["'])([A-Z][A-Z0-9_]*)"#,
 );
-static UNPACKED: Pattern = Pattern::new(r"\{([^{}]*)\}\s*=\s*process\.env\b");
 static OPTION: Pattern = Pattern::new(
     r#"(?:add_argument|[oO]ption|indexOf|index|startsWith|===?)\(?\s*(?:["']-\w["'],\s*)?["'](?:-\w, *)?(--[a-z][\w-]*=?)"#,
 );
@@ -44,6 +45,10 @@ const OTHER_WORDS: [&str; 18] = [
 /// Adds to `draft` what `code` asks for, and says what was added.
 pub(super) fn supply(draft: &mut Draft, code: &str) -> Vec<String> {
     let mut notes = Vec::new();
+    if let Some(words) = stdio_words(code).filter(|_| draft.args.iter().all(|arg| !arg.contains("stdio"))) {
+        notes.push(format!("the code can speak several transports, so it is given `{}`", words.join(" ")));
+        draft.args.extend(words.iter().map(|word| (*word).to_owned()));
+    }
     let stand_in = |name: &str| stand_in(name, code);
     let is_given = |draft: &Draft, value: &str| draft.args.iter().any(|arg| arg.contains(value));
     // A start script that already passes operands decides their order.
@@ -65,9 +70,7 @@ pub(super) fn supply(draft: &mut Draft, code: &str) -> Vec<String> {
         }
     }
     let serves_http = !code.to_lowercase().contains("stdio") && code.to_lowercase().contains("streamable");
-    let unpacked = UNPACKED.captures_iter(code).flat_map(|found| found.extract::<1>().1[0].split(','));
-    let unpacked = unpacked.filter_map(|binding| pattern!(r"^\s*([A-Z][A-Z0-9_]*)\b").captures(binding));
-    for name in VARIABLE.captures_iter(code).chain(unpacked).map(|found| found[1].to_owned()) {
+    for name in variables(code) {
         let value = match stand_in(&name) {
             _ if draft.env.contains_key(&name) => continue,
             _ if takes_credential(&name) => dummy_credential(&name),
@@ -92,6 +95,39 @@ pub(super) fn supply(draft: &mut Draft, code: &str) -> Vec<String> {
         notes.push("the code takes its working directory as its root, so it is `rootless`".to_owned());
     }
     notes
+}
+
+/// What chooses stdio, in a program that has a subcommand for it or whose default is another transport.
+fn stdio_words(code: &str) -> Option<&'static [&'static str]> {
+    let subcommand = pattern!(r#"(?:add_parser|\.command)\(\s*(?:name=)?["']stdio["']|\.command\(\)\s*(?:async )?def stdio\("#);
+    let option = pattern!(
+        r#"(?x) ["'] (?:-t,\ *)? --transport (?: ["'] (?: [^()] | \([^()]*\) )*? default\ *= | \ <\w+>["'], [^(),]*, )
+            \s* ["'] (?:sse|http|streamable-http) ["']"#
+    );
+    if subcommand.is_match(code) {
+        return Some(&["stdio"]);
+    }
+    option.is_match(code).then_some(&["--transport", "stdio"])
+}
+
+/// The environment variables that the code reads, directly or through a helper or a schema of its settings.
+fn variables(code: &str) -> Vec<String> {
+    let found = |pattern: &Regex, text| pattern.captures_iter(text).map(|found| found[1].to_owned()).collect::<Vec<_>>();
+    let mut names = found(&VARIABLE, code);
+    for bindings in pattern!(r"\{([^{}]*)\}\s*=\s*process\.env\b").captures_iter(code) {
+        names.extend(found(pattern!(r"(?:^|,)\s*([A-Z][A-Z0-9_]*)\b"), bindings.extract::<1>().1[0]));
+    }
+    // These are less certain, so they count only for credentials, which do no harm if they are not read.
+    let mut indirect = found(pattern!(r#"(?:[eE]nv|[cC]onfig)\w*\((?:[^()]{0,80},)?\s*["']([A-Z]+_[A-Z0-9_]+)["']"#), code);
+    indirect.extend(found(pattern!(r"\b([A-Z]+_[A-Z0-9_]+): *z\s*\."), code));
+    for class in pattern!(r"class \w+\([\w., ]*BaseSettings\):((?:\n(?:[ \t].*)?)+)").captures_iter(code) {
+        let body = class.extract::<1>().1[0];
+        let prefix = found(pattern!(r#"env_prefix["']? *[=:] *["'](\w+)"#), body).concat();
+        let fields = found(pattern!(r"(?m)^\s+(\w+): *(?:str|SecretStr)\b"), body);
+        indirect.extend(fields.iter().map(|field| format!("{prefix}{field}").to_uppercase()));
+    }
+    names.extend(indirect.into_iter().filter(|name| takes_credential(name)));
+    names
 }
 
 /// For each operand in turn, some text that names it.
@@ -173,6 +209,17 @@ mod tests {
                 "API_KEY=dummy-api-key-0123456789abcdef",
             ),
             ("const { LOG_LEVEL, NOTES_DIR = '.', other } = process.env;", "NOTES_DIR={sandbox}"),
+            ("setting(getConfig('token', 'A_TOKEN'), envText('A_DIR'))", "A_TOKEN=dummy-a-token-0123456789abcdef"),
+            ("z.object({ A_KEY: z.string() }).parse(process.env)", "A_KEY=dummy-a-key-0123456789abcdef"),
+            (
+                "class Env(BaseSettings):\n    model_config = dict(env_prefix='a_')\n\n    key: SecretStr\n    host: str",
+                "A_KEY=dummy-a-key-0123456789abcdef",
+            ),
+            ("modes.add_parser('stdio'); common.add_argument('--root')", "stdio --root {sandbox}"),
+            ("add_argument('--transport', choices=['stdio', 'sse'], default='sse')", "--transport stdio"),
+            ("add_argument('--transport', choices=['stdio', 'sse'], default='stdio')", ""),
+            ("option('--transport', type=Choice(('stdio', 'sse')), default='stdio')", ""),
+            ("program.option('--transport <kind>', 'stdio or http', 'http')", "--transport stdio"),
             ("os.getenv('USE_TOKEN'); os.getenv('MAX_TOKENS')", ""),
             ("import pg from 'pg';\nconst args = process.argv.slice(2);\nconst databaseUrl = args[0];", "{dsn}"),
             ("const ROOT = process.cwd();", "rootless"),

@@ -111,7 +111,9 @@ impl Project {
         let mut code: Vec<_> = sources(&self.folder, self.extensions).into_iter().map(|(_, text)| text).collect();
         if code.is_empty() {
             // A published package may hold nothing but its build.
-            code.extend(self.draft.args.iter().filter_map(|arg| read_text(&self.folder.join(arg)).ok()));
+            let entries = self.draft.args.iter().map(|arg| self.folder.join(arg)).filter(|entry| entry.is_file());
+            let builds = entries.filter_map(|entry| Some(sources(entry.parent()?, self.extensions)));
+            code.extend(builds.flatten().map(|(_, text)| text));
         }
         code.join("\n")
     }

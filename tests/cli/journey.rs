@@ -57,17 +57,18 @@ fn travel(journey: &Journey) {
     let source = fs::read_to_string(folder.join(journey.source)).unwrap();
 
     printed(folder, &["init"], 0);
-    let diagnosis = printed(folder, &["doctor"], 0);
+    let diagnosis = printed(folder, &["doctor", "--explore=false"], 0);
     assert!(diagnosis.contains("fs (2 tools)") && diagnosis.contains("count_words"), "{diagnosis}");
 
     let report = printed(folder, &["run", "--write-baseline", "baseline.json"], 1);
+    assert!(report.contains("tested 3 of 3 tools"), "{report}");
     let flawed = |line: &str| line.contains("\"read_note\"") || line.contains("def read_note");
     let line = source.lines().position(flawed).unwrap() + 1;
     assert!(report.contains(&format!("{}:{line}", journey.source)), "{report}");
     assert_eq!(escaping_tools(&folder.join("baseline.json")), ["read_note"]);
 
     printed(folder, &["init", "--probes"], 0);
-    assert!(!printed(folder, &["doctor"], 0).contains("count_words"));
+    assert!(!printed(folder, &["doctor", "--explore=false"], 0).contains("count_words"));
     printed(folder, &["run", "--baseline", "baseline.json"], 0);
 
     let (sound, flawed) = journey.second_flaw;

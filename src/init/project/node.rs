@@ -55,7 +55,7 @@ pub(super) fn read(folder: &Path, manifest: &Value) -> Option<Project> {
         (false, compiles) => compiles.then(|| "npx tsc".to_owned()),
     };
     Some(Project {
-        name: manifest["name"].as_str().and_then(|name| name.rsplit('/').next()).unwrap_or_default().to_owned(),
+        name: server_name(manifest["name"].as_str().unwrap_or_default()),
         uses_sdk: dependencies().any(|(name, _)| name.starts_with("@modelcontextprotocol/") || name.contains("mcp")),
         is_program,
         draft,
@@ -64,6 +64,15 @@ pub(super) fn read(folder: &Path, manifest: &Value) -> Option<Project> {
         extensions: &["ts", "mts", "js", "mjs", "cjs"],
         ..Project::default()
     })
+}
+
+/// Without its scope, unless the rest says nothing: `@shelf/mcp` is `shelf-mcp`.
+fn server_name(package: &str) -> String {
+    match package.trim_start_matches('@').split_once('/') {
+        Some((scope, name @ ("mcp" | "server" | "mcp-server"))) => format!("{scope}-{name}"),
+        Some((_, name)) => name.to_owned(),
+        None => package.to_owned(),
+    }
 }
 
 /// A workspace's own build script knows in which order its packages are built.
