@@ -97,9 +97,10 @@ pub(super) fn supply(draft: &mut Draft, code: &str) -> Vec<String> {
     notes
 }
 
-/// What chooses stdio, in a program that has a subcommand for it or whose default is another transport.
+/// What chooses stdio, in a program that has a subcommand or switch for it, or whose default is another transport.
 fn stdio_words(code: &str) -> Option<&'static [&'static str]> {
-    let subcommand = pattern!(r#"(?:add_parser|\.command)\(\s*(?:name=)?["']stdio["']|\.command\(\)\s*(?:async )?def stdio\("#);
+    let subcommand =
+        pattern!(r#"(?:add_parser|\.command)\(\s*(?:name=)?["']stdio["']|\.command\(\)\s*(?:async )?def stdio\("#);
     let option = pattern!(
         r#"(?x) ["'] (?:-t,\ *)? --transport (?: ["'] (?: [^()] | \([^()]*\) )*? default\ *= | \ <\w+>["'], [^(),]*, )
             \s* ["'] (?:sse|http|streamable-http) ["']"#
@@ -107,18 +108,24 @@ fn stdio_words(code: &str) -> Option<&'static [&'static str]> {
     if subcommand.is_match(code) {
         return Some(&["stdio"]);
     }
+    let switch = pattern!(r#"(?:includes|[oO]ption|add_argument)\(\s*["']--stdio["']|\bstdio: *\{\s*type: *["']?[bB]oolean"#);
+    if switch.is_match(code) {
+        return Some(&["--stdio"]);
+    }
     option.is_match(code).then_some(&["--transport", "stdio"])
 }
 
 /// The environment variables that the code reads, directly or through a helper or a schema of its settings.
 fn variables(code: &str) -> Vec<String> {
-    let found = |pattern: &Regex, text| pattern.captures_iter(text).map(|found| found[1].to_owned()).collect::<Vec<_>>();
+    let found =
+        |pattern: &Regex, text| pattern.captures_iter(text).map(|found| found[1].to_owned()).collect::<Vec<_>>();
     let mut names = found(&VARIABLE, code);
     for bindings in pattern!(r"\{([^{}]*)\}\s*=\s*process\.env\b").captures_iter(code) {
         names.extend(found(pattern!(r"(?:^|,)\s*([A-Z][A-Z0-9_]*)\b"), bindings.extract::<1>().1[0]));
     }
     // These are less certain, so they count only for credentials, which do no harm if they are not read.
-    let mut indirect = found(pattern!(r#"(?:[eE]nv|[cC]onfig)\w*\((?:[^()]{0,80},)?\s*["']([A-Z]+_[A-Z0-9_]+)["']"#), code);
+    let mut indirect =
+        found(pattern!(r#"(?:[eE]nv|[cC]onfig)\w*\((?:[^()]{0,80},)?\s*["']([A-Z]+_[A-Z0-9_]+)["']"#), code);
     indirect.extend(found(pattern!(r"\b([A-Z]+_[A-Z0-9_]+): *z\s*\."), code));
     for class in pattern!(r"class \w+\([\w., ]*BaseSettings\):((?:\n(?:[ \t].*)?)+)").captures_iter(code) {
         let body = class.extract::<1>().1[0];
@@ -157,7 +164,9 @@ fn stand_in(name: &str, code: &str) -> Option<&'static str> {
     let has = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
     let ends_in = |wanted: &[&str]| words.last().is_some_and(|word| wanted.contains(&word.as_str()));
     let uses = |libraries: &[&str]| libraries.iter().any(|library| code.contains(library));
-    let is_database = has(&["db", "database", "dsn", "sqlite", "postgres", "pg", "connection"])
+    // Error trackers have a DSN too, under their own name.
+    let is_only_dsn = ends_in(&["dsn"]) && !name.contains('_');
+    let is_database = (has(&["db", "database", "sqlite", "postgres", "pg", "connection"]) || is_only_dsn)
         && ends_in(&["db", "database", "dsn", "url", "uri", "string", "path", "file"]);
     if is_database && uses(&["\"pg\"", "'pg'", "postgres", "psycopg", "asyncpg"]) && !ends_in(&["path", "file"]) {
         (!ends_in(&["db", "database"])).then_some("{dsn}")
@@ -215,6 +224,8 @@ mod tests {
                 "class Env(BaseSettings):\n    model_config = dict(env_prefix='a_')\n\n    key: SecretStr\n    host: str",
                 "A_KEY=dummy-a-key-0123456789abcdef",
             ),
+            ("const onPipes = process.argv.includes('--stdio'); spawn('other', ['--stdio'])", "--stdio"),
+            ("import pg from 'pg'; process.env.TRACKER_DSN; process.env.DB_DSN", "DB_DSN={dsn}"),
             ("modes.add_parser('stdio'); common.add_argument('--root')", "stdio --root {sandbox}"),
             ("add_argument('--transport', choices=['stdio', 'sse'], default='sse')", "--transport stdio"),
             ("add_argument('--transport', choices=['stdio', 'sse'], default='stdio')", ""),

@@ -179,6 +179,13 @@ fn settings_that_list_no_server_are_not_in_the_way() {
 }
 
 #[test]
+fn a_database_that_the_project_ships_is_not_replaced() {
+    let files = [("package.json", r#"{ "bin": "a.js" }"#), ("a.js", "sqlite.open(process.env.DB_PATH)"), ("data/a.db", "")];
+    assert_eq!(only_server(&files[..2], &[])["env"], json!({ "DB_PATH": "{sqlite_path}" }));
+    assert_eq!(only_server(&files, &[]).get("env"), None);
+}
+
+#[test]
 fn a_started_server_is_not_handed_a_real_key_by_a_variable() {
     let codex = r#"
 [mcp_servers.notes]
