@@ -54,7 +54,9 @@ fn paste_damage(text: &str) -> Option<Problem> {
     (1..).zip(text.lines()).find_map(|(number, line)| {
         let (cause, fix) = if line.starts_with("```") {
             ("the file has a Markdown code fence", "remove the lines that start with three backticks")
-        } else if line.trim_start_matches(' ').starts_with('\u{a0}') || line.contains(":\u{a0}") {
+        } else if line.trim_start_matches(' ').starts_with('\u{a0}')
+            || [":\u{a0}", "=\u{a0}", "\u{a0}="].iter().any(|it| line.contains(it))
+        {
             ("this line has a no-break space", "type a plain space in its place")
         } else if line.trim_start().starts_with('“') || line.contains(": “") || line.contains("= “") {
             ("this line has curly quotes", "type straight ones in their place")

@@ -108,7 +108,8 @@ fn stdio_words(code: &str) -> Option<&'static [&'static str]> {
     if subcommand.is_match(code) {
         return Some(&["stdio"]);
     }
-    let switch = pattern!(r#"(?:includes|[oO]ption|add_argument)\(\s*["']--stdio["']|\bstdio: *\{\s*type: *["']?[bB]oolean"#);
+    let switch =
+        pattern!(r#"(?:includes|[oO]ption|add_argument)\(\s*["']--stdio["']|\bstdio: *\{\s*type: *["']?[bB]oolean"#);
     if switch.is_match(code) {
         return Some(&["--stdio"]);
     }

@@ -155,7 +155,9 @@ impl Project {
         let mut warnings = inputs::supply(&mut draft, &self.code());
         // A project that ships a database needs its own tables, and its variable only moves that file.
         let is_database = |path: PathBuf| pattern!(r"\.(?:db|sqlite3?)$").is_match(&path.to_string_lossy());
-        if draft.env.values().any(|value| value == "{sqlite_path}") && own_files(&self.folder, |_| true).any(is_database) {
+        if draft.env.values().any(|value| value == "{sqlite_path}")
+            && own_files(&self.folder, |_| true).any(is_database)
+        {
             draft.env.retain(|_, value| value != "{sqlite_path}");
             warnings.retain(|note| !note.ends_with("set to {sqlite_path}"));
         }

@@ -180,7 +180,8 @@ fn settings_that_list_no_server_are_not_in_the_way() {
 
 #[test]
 fn a_database_that_the_project_ships_is_not_replaced() {
-    let files = [("package.json", r#"{ "bin": "a.js" }"#), ("a.js", "sqlite.open(process.env.DB_PATH)"), ("data/a.db", "")];
+    let files =
+        [("package.json", r#"{ "bin": "a.js" }"#), ("a.js", "sqlite.open(process.env.DB_PATH)"), ("data/a.db", "")];
     assert_eq!(only_server(&files[..2], &[])["env"], json!({ "DB_PATH": "{sqlite_path}" }));
     assert_eq!(only_server(&files, &[]).get("env"), None);
 }

@@ -125,6 +125,7 @@ fn another_programs_file_is_told_what_was_expected() {
     refused(show_file("package.json", r#"{ "name": "notes", "version": "1.0.0" }"#, &[]));
     refused(show_file("list.json", "[1, 2]", &[]));
     refused(show_file("config.toml", "model = 'large'", &[]));
+    show_file("config.toml", "[mcp_servers.a]\ncommand =\u{a0}'a'", &[]).assert_refused(&["no-break space"]);
     show_file("config.toml", "[mcp_servers.a]\ncommand = npx", &[])
         .assert_refused(&["not valid TOML", "config.toml:2"]);
 }
