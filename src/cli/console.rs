@@ -17,12 +17,6 @@ pub(super) fn print(text: &str) -> Result<(), Failure> {
     }
 }
 
-pub(super) fn output(text: &str) {
-    if let Err(failure) = print(text) {
-        error(&failure.to_string());
-    }
-}
-
 pub(super) fn error(message: &str) {
     labelled("error", AnsiColor::Red, message);
 }

@@ -119,7 +119,9 @@ pub(super) fn rerun(record: &Record, lead: &Finding<'_>, related: &[Finding<'_>]
     let (run, findings) = (lead.run, || std::iter::once(lead).chain(related));
     let mut words = run.rerun.clone();
     if words.is_empty() {
-        words.extend(option("config", record.config_file.as_ref()?));
+        let config = record.config_file.as_ref()?;
+        // A record with coverage would have named the config, had the scan not found it by itself.
+        words.extend(option("config", config).into_iter().filter(|_| run.coverage.is_none()));
         if record.runs.len() + record.unselected.len() > 1 {
             words.extend(option("server", &run.name));
         }
