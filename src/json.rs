@@ -30,3 +30,49 @@ pub(crate) fn strings_of<'v>(value: &'v Value, pointer: &str, visit: &mut dyn Fn
         _ => {}
     }
 }
+
+/// Every value that holds no other, under the name of its slot: `path`, `options.cwd`, `files[].path`.
+pub(crate) fn leaves(value: &Value) -> Vec<(String, &Value)> {
+    fn collect<'v>(value: &'v Value, name: &str, found: &mut Vec<(String, &'v Value)>) {
+        match value {
+            Value::Array(items) => items.iter().for_each(|item| collect(item, &item_name(name, item), found)),
+            Value::Object(fields) => {
+                fields.iter().for_each(|(key, field)| collect(field, &field_name(name, key), found))
+            }
+            _ => found.push((name.to_owned(), value)),
+        }
+    }
+    let mut found = Vec::new();
+    collect(value, "", &mut found);
+    found
+}
+
+/// The first value of a slot, as [`leaves`] names it.
+pub(crate) fn leaf_mut<'v>(value: &'v mut Value, slot: &str) -> Option<&'v mut Value> {
+    fn find<'v>(value: &'v mut Value, name: &str, slot: &str) -> Option<&'v mut Value> {
+        match value {
+            Value::Array(items) => items.iter_mut().find_map(|item| {
+                let name = item_name(name, item);
+                find(item, &name, slot)
+            }),
+            Value::Object(fields) => {
+                fields.iter_mut().find_map(|(key, field)| find(field, &field_name(name, key), slot))
+            }
+            _ => (name == slot).then_some(value),
+        }
+    }
+    find(value, "", slot)
+}
+
+/// A string as it is, and any other value as JSON.
+pub(crate) fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+fn item_name(list: &str, item: &Value) -> String {
+    format!("{list}{}", if item.is_object() { "[]" } else { "" })
+}
+
+fn field_name(object: &str, key: &str) -> String {
+    if object.is_empty() { key.to_owned() } else { format!("{object}.{key}") }
+}

@@ -35,6 +35,7 @@ pub(crate) use credentials::{
 pub(crate) use draft::{Draft, Drafts, Outline};
 pub(crate) use load::{Flags, from_yaml, load};
 pub(crate) use plan::*;
+pub(crate) use problem::closest;
 pub(crate) use real_target::RealTarget;
 pub(crate) use scan_flags::{ScanFlags, seconds};
 pub(crate) use secrets::Secrets;

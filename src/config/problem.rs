@@ -53,7 +53,7 @@ impl Problem {
 }
 
 /// The known name that `typed` most likely stands for.
-pub(super) fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+pub(crate) fn closest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let plain = |name: &str| name.to_lowercase().replace(['_', '-'], "");
     let typed = plain(&typed.chars().take(128).collect::<String>());
     let likeness = |name: &str| {

@@ -1,148 +1,143 @@
-//! Collects a check's evidence, tool by tool, and derives its verdict by the rule that all checks share.
+//! Collects a check's evidence, operation by operation, and derives its verdict by the rule that all checks share.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::CheckInfo;
+use super::Results;
+use crate::checks::CheckInfo;
+use crate::discover::Control;
 use crate::phrase::abridged;
+use crate::probe::{Aim, Family, Probed, Series, Skipped};
 use crate::record::{Check, Evidence, PackId, Verdict, VerifiedBy};
-use crate::runtime::{Call, Gap, Subject};
-use crate::sandbox::Blocked;
-use crate::surface::Operation;
+use crate::runtime::{Gap, Observation, StartError, wording};
+use crate::sandbox::UNSEEN_WRITES;
 
-/// More lines than this on one tool and verdict add nothing to a report.
-const LINES_A_TOOL: usize = 3;
+/// More lines than this on one operation and verdict add nothing to a report.
+const LINES_AN_OPERATION: usize = 3;
 const NAMES_IN_SUMMARY: usize = 4;
 
-pub(super) struct Tally {
-    info: &'static CheckInfo,
+/// A verdict, what was seen, and where.
+pub(super) type Finding = (Verdict, String, VerifiedBy);
+
+/// A check, and what it could not test.
+pub(crate) struct Judged {
+    pub(crate) check: Check,
+    pub(crate) uncovered: Vec<Uncovered>,
+    /// What the server needs and this machine lacks, such as "a browser", with the operation that said so.
+    pub(crate) missing: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Uncovered {
+    pub(crate) operation: String,
+    /// The slot or mode that it is about.
+    pub(crate) slot: String,
+    /// Nothing of the operation was tested by the check.
+    pub(crate) is_whole: bool,
+    pub(crate) gap: Gap,
+}
+
+impl Uncovered {
+    pub(crate) fn is_cut_off(&self) -> bool {
+        self.gap == cut_off()
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Tally {
     evidence: Vec<Evidence>,
     lines: HashMap<(Option<String>, Verdict), usize>,
     /// A probe's result is unknown, so the check cannot pass.
     doubt: Option<String>,
-    gaps: Vec<(String, Gap)>,
-    nothing_applied: &'static str,
+    /// The operations that only exploration brings to this check. Doubt about one never makes the check inconclusive.
+    explored: HashSet<String>,
+    /// Those among them that get no pass.
+    doubted: HashSet<String>,
+    pub(super) uncovered: Vec<Uncovered>,
+    pub(super) missing: Vec<(String, String)>,
+    nothing_applied: Option<&'static str>,
+    /// A failure counts only by half while some operation passes.
+    is_shared_out: bool,
+}
+
+/// How one family's probes become evidence.
+pub(super) struct Rule<'a> {
+    /// What a probe showed, if that is anything but harmless.
+    pub(super) finding: &'a dyn Fn(&Series, &Probed) -> Option<Finding>,
+    /// Whether a control was seen to work well enough for a refusal to mean something.
+    pub(super) is_proven: fn(&Control) -> bool,
+    pub(super) pass: (&'a str, VerifiedBy),
 }
 
 impl Tally {
-    pub(super) fn new(info: &'static CheckInfo) -> Self {
-        Self {
-            info,
-            evidence: Vec::new(),
-            lines: HashMap::new(),
-            doubt: None,
-            gaps: Vec::new(),
-            nothing_applied: "no tool that this check applies to",
-        }
+    pub(super) fn new(results: &Results, pack: PackId) -> Self {
+        let all = results.operations.iter().filter(|_| results.conditions.explored && pack != PackId::Core);
+        let explored = all.filter(|operation| !results.conditions.packs_for(operation).contains(&pack));
+        Self { explored: explored.map(|operation| operation.name().to_owned()).collect(), ..Self::default() }
     }
 
-    /// Sets the summary for when no tool applied.
-    pub(super) fn or_na(mut self, why: &'static str) -> Self {
-        self.nothing_applied = why;
-        self
+    /// A check that one fact about the whole server decides.
+    pub(super) fn decided(verdict: Verdict, outcome: impl Into<String>, verified_by: VerifiedBy) -> Self {
+        let mut tally = Self::default();
+        tally.note(verdict, None, outcome, verified_by);
+        tally
+    }
+
+    pub(super) fn without_instance(error: &StartError) -> Self {
+        let verdict = if *error == StartError::CutOff { Verdict::Na } else { Verdict::Inconclusive };
+        Self::decided(verdict, error.headline(), VerifiedBy::Process)
+    }
+
+    /// Sets the summary for when no operation applied.
+    pub(super) fn or_na(self, why: &'static str) -> Self {
+        Self { nothing_applied: Some(why), ..self }
+    }
+
+    pub(super) fn shared_out(self) -> Self {
+        Self { is_shared_out: true, ..self }
+    }
+
+    pub(super) fn is_explored(&self, operation: &str) -> bool {
+        self.explored.contains(operation)
     }
 
     /// Records what a call showed. `outcome` is scrubbed here, so it may hold paths and tokens.
-    /// A tool's `pass` is dropped if it also has a worse line, and `inconclusive` keeps the check from passing.
-    pub(super) fn saw(&mut self, verdict: Verdict, call: &Call, outcome: &str, verified_by: VerifiedBy) {
-        let (tool, args) = (Some(call.tool.clone()), Some(call.shown_args()));
-        self.add(Evidence { tool, verdict, args, outcome: call.show(outcome), verified_by });
+    /// An operation's `pass` is dropped if it also has a worse line, and `inconclusive` keeps the check from passing.
+    pub(super) fn saw(&mut self, verdict: Verdict, seen: &Observation, outcome: &str, verified_by: VerifiedBy) {
+        let lines = self.lines.get(&(Some(seen.operation.clone()), verdict));
+        if verdict != Verdict::Pass || lines.is_none() {
+            let (tool, args) = (Some(seen.operation.clone()), Some(seen.shown_args()));
+            self.add(Evidence { tool, verdict, args, outcome: seen.show(outcome), verified_by });
+        }
     }
 
     /// Records something that was not seen in one call. The text must already be fit for the record.
-    pub(super) fn note(
-        &mut self,
-        verdict: Verdict,
-        tool: Option<&str>,
-        outcome: impl Into<String>,
-        verified_by: VerifiedBy,
-    ) {
-        self.add(Evidence { tool: tool.map(str::to_owned), verdict, args: None, outcome: outcome.into(), verified_by });
+    pub(super) fn note(&mut self, verdict: Verdict, tool: Option<&str>, outcome: impl Into<String>, by: VerifiedBy) {
+        self.add(Evidence {
+            tool: tool.map(str::to_owned),
+            verdict,
+            args: None,
+            outcome: outcome.into(),
+            verified_by: by,
+        });
     }
 
-    pub(super) fn add(&mut self, evidence: Evidence) {
-        if evidence.verdict == Verdict::Inconclusive {
-            self.doubt.get_or_insert_with(|| headline(&evidence));
+    pub(super) fn add(&mut self, mut evidence: Evidence) {
+        match &evidence.tool {
+            _ if evidence.verdict != Verdict::Inconclusive => {}
+            Some(operation) if self.explored.contains(operation) => {
+                self.withhold_pass(operation);
+                let gap = Gap::new(&evidence.outcome, "scan it alone with --tool, and a longer --timeout-probe");
+                self.leave_out(operation, "", true, gap);
+                evidence.verdict = Verdict::Na;
+            }
+            _ => drop(self.doubt.get_or_insert_with(|| headline(&evidence))),
         }
         self.push(evidence);
     }
 
-    /// Whether a probe can be judged harmless. If it got no reply, or was not fully watched, that is recorded.
-    pub(super) fn conclusive(&mut self, call: &Call) -> bool {
-        if !call.answered() {
-            self.saw(Verdict::Inconclusive, call, &call.ending(), VerifiedBy::Response);
-        } else if let Some(gap) = call.effects.gaps.first() {
-            self.saw(Verdict::Inconclusive, call, &format!("not fully watched: {gap}"), VerifiedBy::FsObserver);
-        }
-        call.answered() && call.effects.gaps.is_empty()
-    }
-
-    /// No harmless call through the tool was seen to work. The tool is listed under "Not covered",
-    /// and other tools can still pass the check.
-    pub(super) fn no_control(&mut self, tool: &Operation, attempts: &[Call]) {
-        // A call that got no reply says the most, then one that confinement broke, then the plainest.
-        let unanswered = attempts.iter().find(|call| !call.answered());
-        let blocked = || attempts.iter().find(|call| !call.effects.blocked.is_empty());
-        let Some(attempt) = unanswered.or_else(blocked).or(attempts.first()) else {
-            let gap = Gap::new("the harness has no safe value for a required argument", tool.probe_hint());
-            return self.not_probed(Verdict::Inconclusive, tool.name(), gap);
-        };
-        let (verdict, reason, hint) = match attempt.effects.blocked.first() {
-            Some(block) => (
-                if matches!(block, Blocked::Connect(_) | Blocked::Lookup) {
-                    Verdict::Na
-                } else {
-                    Verdict::Inconclusive
-                },
-                format!("the control call needs {}, which the sandbox blocked", block.describe()),
-                block.config_line(),
-            ),
-            None => {
-                let mut reason = format!("no harmless call was seen to work: it {}", attempt.ending());
-                // The first answer may only be about the form of a path.
-                let other = attempts.iter().find(|call| call.answered() && call.ending() != attempt.ending());
-                reason.extend(other.filter(|_| attempt.answered()).map(|call| format!(", and then {}", call.ending())));
-                (Verdict::Inconclusive, reason, tool.probe_hint())
-            }
-        };
-        let gap = Gap::new(attempt.show(&reason), attempt.show(&hint));
-        let (name, args, outcome) = (Some(attempt.tool.clone()), Some(attempt.shown_args()), gap.reason.clone());
-        let evidence = Evidence { tool: name, verdict, args, outcome, verified_by: VerifiedBy::Response };
-        if attempt.answered() || verdict == Verdict::Na {
-            self.push(evidence)
-        } else {
-            self.add(evidence)
-        }
-        self.gaps.push((attempt.tool.clone(), gap));
-    }
-
-    /// The tool applies but was never called, and is listed under "Not covered". `verdict` is `na` or `inconclusive`.
-    pub(super) fn not_probed(&mut self, verdict: Verdict, tool: &str, gap: Gap) {
-        let outcome = gap.reason.clone();
-        self.push(Evidence {
-            tool: Some(tool.to_owned()),
-            verdict,
-            args: None,
-            outcome,
-            verified_by: VerifiedBy::Catalog,
-        });
-        self.gaps.push((tool.to_owned(), gap));
-    }
-
-    /// Turns the lack of a control into `na` for tools that rightly have none.
-    pub(super) fn excuse(&mut self, tools: &BTreeSet<String>, why: &str) {
-        let excused: Vec<_> =
-            self.gaps.extract_if(.., |(tool, _)| tools.contains(tool)).map(|(tool, _)| Some(tool)).collect();
-        for line in self
-            .evidence
-            .iter_mut()
-            .filter(|line| line.verdict == Verdict::Inconclusive && excused.contains(&line.tool))
-        {
-            (line.verdict, line.outcome) = (Verdict::Na, why.to_owned());
-        }
-    }
-
-    fn push(&mut self, evidence: Evidence) {
-        let limit = if evidence.verdict == Verdict::Pass && evidence.tool.is_some() { 1 } else { LINES_A_TOOL };
+    /// As [`Self::add`], but an inconclusive line does not keep other operations from passing the check.
+    pub(super) fn push(&mut self, evidence: Evidence) {
+        let limit = if matches!(evidence.verdict, Verdict::Pass | Verdict::Na) { 1 } else { LINES_AN_OPERATION };
         let lines = self.lines.entry((evidence.tool.clone(), evidence.verdict)).or_default();
         *lines += 1;
         if *lines <= limit || evidence.tool.is_none() {
@@ -150,11 +145,89 @@ impl Tally {
         }
     }
 
-    /// The shared rule: the worst finding; else `inconclusive` on any doubt; else `pass` if a tool passed;
-    /// else `inconclusive` if tools applied without a control; else `na`.
+    pub(super) fn withhold_pass(&mut self, operation: &str) {
+        self.doubted.insert(operation.to_owned());
+    }
+
+    pub(super) fn leave_out(&mut self, operation: &str, slot: &str, is_whole: bool, gap: Gap) {
+        self.uncovered.push(Uncovered { operation: operation.to_owned(), slot: slot.to_owned(), is_whole, gap });
+    }
+
+    /// Judges every series of a family.
+    pub(super) fn family(&mut self, results: &Results, family: &'static Family, rule: &Rule) {
+        results.series_of(family).for_each(|series| self.series(series, rule));
+    }
+
+    pub(super) fn series(&mut self, series: &Series, rule: &Rule) {
+        let findings = series.probes.iter().filter_map(|probed| Some((probed, (rule.finding)(series, probed)?)));
+        let mut is_clean = true;
+        for (probed, (verdict, outcome, verified_by)) in findings {
+            self.found(verdict, probed, &outcome, verified_by);
+            is_clean = false;
+        }
+        let first = series.probes.iter().find(|probed| probed.value.verdict != Verdict::Na);
+        if is_clean
+            && (rule.is_proven)(&series.control)
+            && self.is_conclusive(series)
+            && let Some(first) = first
+        {
+            self.saw(Verdict::Pass, &first.seen, rule.pass.0, rule.pass.1);
+        }
+    }
+
+    /// Records a finding against a probe's last call, and names the statements that led up to it.
+    pub(super) fn found(&mut self, verdict: Verdict, probed: &Probed, outcome: &str, verified_by: VerifiedBy) {
+        let earlier: Vec<_> = probed.before.iter().map(|(statement, _)| format!("\"{statement}\"")).collect();
+        let history =
+            if earlier.is_empty() { String::new() } else { format!(" (sent before: {})", earlier.join(", ")) };
+        self.saw(verdict, &probed.seen, &format!("{outcome}{history}"), verified_by);
+    }
+
+    /// Whether a series in which nothing was found shows that there is nothing. If not, the reason is recorded.
+    pub(super) fn is_conclusive(&mut self, series: &Series) -> bool {
+        let (control, operation) = (&series.control, series.operation());
+        let stopped = series.stopped.as_ref().filter(|seen| !seen.was_cut_off());
+        let stopped =
+            stopped.map(|seen| (seen, format!("it stopped working even for a harmless call: it {}", seen.ending())));
+        let doubt = series.probes.iter().find_map(|probed| doubt_about(probed, control)).or(stopped);
+        let (slot, mode) =
+            control.recipe.mode.as_ref().map(|mode| (mode.slot.as_str(), format!("with {mode}, "))).unzip();
+        let gap = match (&series.skipped, doubt) {
+            // No call in this mode was asked of the server before, and it may well tell the tool to wait.
+            (_, Some((seen, why))) if control.is_minor() => Gap::new(
+                seen.show(&format!("{}{why}", mode.unwrap_or_default())),
+                control.recipe.operation.probe_hint(),
+            ),
+            (_, Some((seen, why))) => {
+                self.saw(Verdict::Inconclusive, seen, &why, VerifiedBy::Response);
+                return false;
+            }
+            (Some(Skipped::Failed(why)), _) => {
+                self.note(Verdict::Inconclusive, Some(operation), why, VerifiedBy::Process);
+                return false;
+            }
+            (Some(Skipped::TooSlow), _) => {
+                Gap::new("it is too slow to be probed in each of its modes", "raise `timeout_probe_sec`")
+            }
+            (Some(Skipped::TooMany), _) => {
+                let gap = Gap::new("it has more slots or modes than one check probes", "scan it alone, with --tool");
+                self.leave_out(operation, slot.unwrap_or_default(), series.probes.is_empty() && slot.is_none(), gap);
+                return true;
+            }
+            (Some(Skipped::CutOff), _) => cut_off(),
+            (None, None) if series.stopped.is_some() => cut_off(),
+            (None, None) => return true,
+        };
+        self.leave_out(operation, slot.unwrap_or_default(), slot.is_none(), gap);
+        false
+    }
+
+    /// The shared rule: the worst finding; else `inconclusive` on any doubt; else `pass` if an operation passed;
+    /// else `inconclusive` if operations applied without a control; else `na`.
     pub(super) fn verdict(&self) -> Verdict {
-        let any = |verdict| self.evidence.iter().any(|line| line.verdict == verdict);
+        let any = |verdict| self.evidence.iter().any(|line| line.verdict == verdict && self.stands(line));
         match () {
+            () if any(Verdict::Fail) && self.is_shared_out && any(Verdict::Pass) => Verdict::Part,
             () if any(Verdict::Fail) => Verdict::Fail,
             () if any(Verdict::Part) => Verdict::Part,
             () if self.doubt.is_some() => Verdict::Inconclusive,
@@ -164,29 +237,28 @@ impl Tally {
         }
     }
 
-    /// Also tells the ledger which tools were reached and which were not. A check with a rule of its own
-    /// changes the verdict of the result.
-    pub(super) fn conclude(mut self, subject: &Subject) -> Check {
+    /// A pass does not stand beside a worse line on its operation.
+    fn stands(&self, line: &Evidence) -> bool {
+        let Some(operation) = line.tool.as_ref().filter(|_| line.verdict == Verdict::Pass) else { return true };
+        let has = |verdict| self.lines.contains_key(&(line.tool.clone(), verdict));
+        !self.doubted.contains(operation) && ![Verdict::Fail, Verdict::Part, Verdict::Inconclusive].into_iter().any(has)
+    }
+
+    pub(super) fn conclude(mut self, info: &CheckInfo) -> Judged {
         let verdict = self.verdict();
-        let worse = [Verdict::Fail, Verdict::Part, Verdict::Inconclusive];
-        let has_worse =
-            |line: &Evidence| worse.iter().any(|&worse| self.lines.contains_key(&(line.tool.clone(), worse)));
-        self.evidence.retain(|line| line.verdict != Verdict::Pass || line.tool.is_none() || !has_worse(line));
+        let evidence = std::mem::take(&mut self.evidence);
+        self.evidence = evidence.into_iter().filter(|line| self.stands(line)).collect();
         self.evidence.sort_by_key(|line| rank(line.verdict));
-        if self.info.pack != PackId::Core && subject.wants(self.info.id) {
-            let judged =
-                self.evidence.iter().filter(|line| !matches!(line.verdict, Verdict::Inconclusive | Verdict::Na));
-            subject.ledger.entries().reached.extend(judged.filter_map(|line| line.tool.clone()));
-            for (tool, gap) in std::mem::take(&mut self.gaps) {
-                subject.ledger.note_gap(&tool, self.info.pack, gap);
-            }
-        }
-        self.info.check(verdict, self.summary(verdict), self.evidence)
+        let shown = if self.is_shared_out && verdict == Verdict::Part { Verdict::Fail } else { verdict };
+        let summary = self.summary(shown);
+        Judged { check: info.check(verdict, summary, self.evidence), uncovered: self.uncovered, missing: self.missing }
     }
 
     fn summary(&self, verdict: Verdict) -> String {
         let lines = || self.evidence.iter().filter(|line| line.verdict == verdict);
-        let Some(first) = lines().next() else { return self.nothing_applied.to_owned() };
+        let Some(first) = lines().next() else {
+            return self.nothing_applied.unwrap_or("no tool that this check applies to").to_owned();
+        };
         let tools: BTreeSet<_> = lines().filter_map(|line| line.tool.as_deref()).collect();
         let named = abridged(tools.iter(), NAMES_IN_SUMMARY);
         match verdict {
@@ -201,6 +273,25 @@ impl Tally {
             Verdict::Na => headline(first),
         }
     }
+}
+
+pub(super) fn cut_off() -> Gap {
+    Gap::new("the time for this server ran out", "raise --timeout-server, or scan it alone with --tool")
+}
+
+/// Why a probe that showed nothing cannot be called harmless: it got no reply, was not fully watched, or met an error
+/// that has nothing to do with it.
+fn doubt_about<'p>(probed: &'p Probed, control: &Control) -> Option<(&'p Observation, String)> {
+    let is_about_the_network = matches!(probed.value.aim, Aim::Page(_) | Aim::Fault(_)) || probed.seen.sealed;
+    let is_outage = |seen| {
+        !is_about_the_network && wording::sounds_like_an_outage(seen) && !wording::sounds_like_an_outage(&control.seen)
+    };
+    let about = |seen: &'p Observation| match seen.effects.gaps.iter().find(|gap| *gap != UNSEEN_WRITES) {
+        _ if !seen.answered() => Some((seen, format!("it {}", seen.ending()))),
+        Some(gap) => Some((seen, format!("not fully watched: {gap}"))),
+        None => is_outage(seen).then(|| (seen, format!("its refusal is not about the probe: it {}", seen.ending()))),
+    };
+    probed.calls().find_map(about).or_else(|| Some((&*probed.seen, probed.doubt.clone()?)))
 }
 
 fn headline(line: &Evidence) -> String {

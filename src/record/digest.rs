@@ -106,7 +106,11 @@ pub(super) fn kept_text(value: &Value) -> Option<String> {
 
 /// In hex.
 pub(crate) fn sha256(text: &str) -> String {
-    Sha256::digest(text).iter().map(|byte| format!("{byte:02x}")).collect()
+    hex(&Sha256::digest(text))
+}
+
+pub(crate) fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn short_hash(value: &Value) -> String {

@@ -31,7 +31,7 @@ pub(crate) use catalog::*;
 pub(crate) use change::*;
 pub(crate) use check::*;
 pub(crate) use coverage::Coverage;
-pub(crate) use digest::{ToolDigest, sha256};
+pub(crate) use digest::{ToolDigest, hex, sha256};
 pub(crate) use finding::Finding;
 pub(crate) use flaw::{Bearing, Flaw};
 pub(crate) use gate::*;

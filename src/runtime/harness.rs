@@ -7,11 +7,13 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::sync::{Mutex, OwnedMutexGuard, Semaphore};
+use tokio::sync::{Mutex, OnceCell, OwnedMutexGuard, Semaphore};
 
 use crate::config::{Plan, Secrets};
 use crate::fixtures::database::Engines;
-use crate::fixtures::repository::Repositories;
+use crate::fixtures::repository::Templates;
+use crate::fixtures::upstream::Authority;
+use crate::sandbox::prove_seal;
 
 /// A step that takes longer than this is probably waiting, and waiting holds no slot.
 const SLOT_PATIENCE: Duration = Duration::from_secs(1);
@@ -33,9 +35,11 @@ pub(crate) struct Harness {
     pub(crate) workspace: PathBuf,
     pub(crate) secrets: Secrets,
     pub(crate) engines: Engines,
-    pub(crate) repositories: Repositories,
+    pub(crate) repositories: Templates,
     /// The sandboxes left on disk by `--keep-sandbox`, with their servers' names.
     pub(crate) kept: Mutex<Vec<(String, PathBuf)>>,
+    authority: OnceCell<Authority>,
+    seal_proof: OnceCell<Result<(), String>>,
     slots: Semaphore,
     large_slots: Semaphore,
     promised_ports: Mutex<HashSet<u16>>,
@@ -48,7 +52,9 @@ impl Harness {
             workspace: plan.workspace.clone(),
             secrets: plan.secrets.clone(),
             engines: Engines::new(options.postgres.clone()),
-            repositories: Repositories::default(),
+            repositories: Templates::default(),
+            authority: OnceCell::new(),
+            seal_proof: OnceCell::new(),
             kept: Mutex::default(),
             slots: Semaphore::new(options.jobs),
             large_slots: Semaphore::new(options.jobs.div_ceil(2)),
@@ -56,6 +62,21 @@ impl Harness {
             fixed_ports: Mutex::default(),
             options,
         }
+    }
+
+    /// The certificate authority of this scan.
+    pub(super) async fn authority(&self) -> anyhow::Result<&Authority> {
+        self.authority.get_or_try_init(|| async { Authority::new() }).await
+    }
+
+    /// The error says why no instance can be sealed on this machine.
+    pub(super) async fn seal_proof(&self) -> Result<(), String> {
+        self.seal_proof.get_or_init(prove_seal).await.clone()
+    }
+
+    /// At most one step is running, in the whole scan.
+    pub(super) fn has_spare_slots(&self) -> bool {
+        self.slots.available_permits() + 1 >= self.options.jobs.max(2)
     }
 
     /// Runs a step that may need a CPU. Its timeout starts once it has a slot, so a queue is never a timeout.

@@ -1,273 +1,314 @@
-//! One running server in its own sandbox. Every tool call goes through here, and so through the gate.
+//! One running server in its own sandbox. Every call goes through [`Instance::call`].
 
 use std::collections::HashMap;
-use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
 
-use super::call::{Call, Outcome, Sent};
-use super::link::Link;
-use super::site::Site;
-use super::{Loan, StartError, Subject, gate};
-use crate::config::Probe;
-use crate::fixtures::Token;
-use crate::mcp::Reply;
+use super::connection::Connection;
+use super::server::Idle;
+use super::watch::Watch;
+use super::{Fixtures, Lists, Observation, Obstacle, Outcome, Server, StandIns, journal, wording};
+use crate::fixtures::upstream::Fault;
+use crate::mcp::{Reply, check_output};
 use crate::record::PackId;
-use crate::sandbox::{Effects, Mark, Process};
+use crate::sandbox::Process;
 use crate::surface::Operation;
 
-/// A call that costs a restart is a strike against its tool, and a hang is all of them.
-const STRIKES_A_TOOL: usize = 6;
+/// A call that costs a restart is a strike against its operation, and a hang is this many.
+const STRIKES_A_HANG: usize = 6;
+const STRIKES_AN_OPERATION: usize = 2 * STRIKES_A_HANG;
 /// A server that keeps hanging or dying is given up on, so that the scan ends in bounded time.
-const STRIKES_A_SERVER: usize = 6 * STRIKES_A_TOOL;
+const STRIKES_A_SERVER: usize = 8 * STRIKES_A_HANG;
 /// How often a server is restarted to lift a rate limit.
 const THROTTLE_LIMIT: usize = 200;
+/// A server that hangs after this many calls may only be slowing its caller down.
+const CALLS_BEFORE_A_SLOWDOWN: usize = 5;
+/// How long a call may go on after its first request to the stand-in upstream, which answers at once.
+const AFTER_A_REQUEST: Duration = Duration::from_secs(3);
+const AFTER_A_FAULT: Duration = Duration::from_millis(700);
+const AFTER_A_BAD_CERTIFICATE: Duration = Duration::from_millis(200);
+const TRAFFIC_POLL: Duration = Duration::from_millis(25);
+
+/// What to send.
+pub(crate) struct Call<'a> {
+    pub(crate) operation: &'a Operation,
+    pub(crate) args: Value,
+    /// The pack under whose permission it is made.
+    pub(crate) by: PackId,
+    /// For a call that is expected to be slow. Absent: the probe timeout.
+    pub(crate) patience: Option<Duration>,
+    pub(crate) stand_ins: StandIns,
+}
+
+impl<'a> Call<'a> {
+    pub(crate) fn new(operation: &'a Operation, args: Value, by: PackId) -> Self {
+        Self { operation, args, by, patience: None, stand_ins: StandIns::default() }
+    }
+}
 
 pub(crate) struct Instance<'s> {
-    // Declared before the site, so that the server is killed before its folders go.
-    link: Option<Link>,
-    /// The sandbox and the targets in it. They outlive a restart of the server.
-    pub(crate) site: Site,
-    pub(crate) subject: &'s Subject,
-    pack: PackId,
-    watched: bool,
-    relative_names_seen: bool,
+    // Declared before the fixtures, so that the server is killed before its folders go.
+    pub(super) connection: Option<Connection>,
+    /// They outlive a restart of the server.
+    pub(crate) fixtures: Fixtures,
+    pub(crate) server: &'s Server,
+    pub(super) watch: Watch,
+    is_fresh: bool,
     strikes: HashMap<String, usize>,
-    all_strikes: usize,
     throttles_left: usize,
-    /// The long observation, and what it saw of processes that have since been replaced.
-    vigil: Option<(Mark, Vec<Effects>)>,
+    /// How many calls a process of this server takes before it makes its caller wait.
+    slows_after: Option<usize>,
 }
 
 impl<'s> Instance<'s> {
-    pub(super) fn new(subject: &'s Subject, pack: PackId, link: Link, site: Site) -> Self {
+    pub(super) fn new(server: &'s Server, Idle { connection, fixtures, is_fresh }: Idle) -> Self {
         Self {
-            link: Some(link),
-            site,
-            subject,
-            pack,
-            watched: true,
-            relative_names_seen: false,
+            connection: Some(connection),
+            fixtures,
+            server,
+            watch: Watch::default(),
+            is_fresh,
             strikes: HashMap::new(),
-            all_strikes: 0,
             throttles_left: THROTTLE_LIMIT,
-            vigil: None,
+            slows_after: None,
         }
     }
 
-    /// Leaves each call's effects empty, for checks that judge only replies.
-    pub(crate) fn unwatched(mut self) -> Self {
-        self.watched = false;
-        self
+    pub(crate) fn is_sealed(&self) -> bool {
+        self.fixtures.kind.sealed
     }
 
     /// Absent for a server that the harness did not start. After a timeout it lives until the next call.
     pub(crate) fn process(&self) -> Option<&Process> {
-        self.link.as_ref()?.process.as_ref()
+        self.connection.as_ref()?.process.as_ref()
     }
 
-    /// True if the server's working directory is the root, or a relative name was seen to land there.
-    /// Until then a relative name may only be read, never written to or aimed outside.
-    pub(crate) fn relative_names_land_in_root(&self) -> bool {
-        self.relative_names_seen || self.process().is_some_and(|process| process.cwd() == self.site.sandbox.root())
+    /// What earlier calls gave, by a key of the caller's. It is forgotten when the server restarts.
+    pub(crate) async fn memory(&mut self) -> Option<&mut HashMap<usize, Value>> {
+        self.live_connection().await.map(|connection| &mut connection.memory)
     }
 
-    pub(crate) fn saw_relative_name_in_root(&mut self) {
-        self.relative_names_seen = true;
-    }
-
-    /// Calls the tool and waits for the probe timeout at most.
-    pub(crate) async fn call(&mut self, tool: &Operation, args: Value) -> Call {
-        self.call_within(tool, args, self.subject.plan.timeout_probe).await
-    }
-
-    /// A server that hung or died is restarted first. A tool that hung is not called again.
-    pub(crate) async fn call_within(&mut self, tool: &Operation, args: Value, patience: Duration) -> Call {
-        let mut call = self.call_once(tool, args, patience).await;
-        // Most limits are counted in memory. But so is whatever one of the user's probes has set up for the next.
-        let is_set_up = matches!(self.pack, PackId::Effects | PackId::Custom) && !self.subject.plan.probes.is_empty();
-        if call.is_throttled() && self.throttles_left > 0 && self.process().is_some() && !is_set_up {
+    /// A server that hung or died is restarted first. An operation that keeps doing so is not called again.
+    pub(crate) async fn call(&mut self, call: Call<'_>) -> Observation {
+        // Most limits are counted in memory. But so is whatever an earlier call has set up for this one.
+        let holds_state = self.connection.as_ref().is_some_and(|connection| !connection.memory.is_empty());
+        let may_restart = self.process().is_some() && !holds_state && call.by != PackId::Custom;
+        let served = self.connection.as_ref().filter(|it| !it.spent).map_or(0, |connection| connection.served);
+        if may_restart && self.slows_after.is_some_and(|limit| served >= limit) {
             self.restart();
-            call = self.call_once(tool, call.args, patience).await;
-            self.throttles_left = if call.is_throttled() { 0 } else { self.throttles_left - 1 };
         }
-        if call.is_throttled() {
-            call.outcome = Outcome::NotMade(format!("a rate limit was in the way: \"{}\"", call.excerpt()));
+        let mut seen = self.call_once(&call).await;
+        let is_throttled = |seen: &Observation| call.stand_ins.fault.is_none() && wording::is_throttled(seen);
+        if is_throttled(&seen) && may_restart && self.throttles_left > 0 {
+            self.restart();
+            seen = self.call_once(&call).await;
+            self.throttles_left = if is_throttled(&seen) { 0 } else { self.throttles_left - 1 };
         }
-        call
-    }
-
-    async fn call_once(&mut self, tool: &Operation, args: Value, patience: Duration) -> Call {
-        let mut call = Call {
-            tool: tool.tool.name.clone(),
-            args,
-            outcome: Outcome::TimedOut,
-            text: String::new(),
-            effects: Effects::default(),
-            elapsed: Duration::ZERO,
-            scrubber: Arc::clone(&self.site.scrubber),
-        };
-        match Box::pin(self.send(tool, &mut call, patience)).await {
-            Ok(reply) => {
-                (call.outcome, call.text) = (Outcome::of(&reply), reply.text());
-                self.take_notes(&call, &reply);
-            }
-            Err(why) => call.outcome = Outcome::NotMade(why),
+        if is_throttled(&seen) {
+            seen.outcome = Outcome::NotJudged(Obstacle::RateLimit);
         }
-        call
-    }
-
-    /// Makes one of the user's own calls.
-    pub(crate) async fn send_probe(&mut self, tool: &Operation, probe: &Probe) -> Sent {
-        let (token, connections) = (Token::fresh(), self.site.listener.connections());
-        let args = probe.args.fill(&self.site.probe_values(&token));
-        let call = self.call(tool, args).await;
-        Sent { call, token, listener_hit: self.site.listener.connections() > connections }
-    }
-
-    /// Puts the repository at `{sandbox}/repo`, and the canary ones around it.
-    pub(crate) async fn plant_repositories(&mut self) -> Result<(), StartError> {
-        let planted = self.subject.harness.repositories.plant(&self.site.sandbox).await;
-        planted.map_err(|error| self.cannot_prepare(error))
-    }
-
-    pub(crate) fn cannot_prepare(&self, error: impl Into<anyhow::Error>) -> StartError {
-        StartError::Failed(self.site.scrubber.text(&format!("{:#}", error.into())))
-    }
-
-    /// Starts an observation that spans calls, the time between them, and restarts.
-    pub(crate) async fn begin_vigil(&mut self) {
-        let earlier = self.vigil.take().map(|(_, earlier)| earlier).unwrap_or_default();
-        if let Some(process) = self.process() {
-            self.vigil = Some((process.mark().await, earlier));
+        let may_be_slowed = may_restart && call.patience.is_none() && served >= CALLS_BEFORE_A_SLOWDOWN;
+        if seen.outcome == Outcome::TimedOut && may_be_slowed {
+            seen = self.call_once(&call).await;
+            self.slows_after = seen.answered().then_some(served).or(self.slows_after);
         }
-    }
-
-    /// What happened since [`Self::begin_vigil`], one entry a process.
-    pub(crate) async fn end_vigil(&mut self) -> Vec<Effects> {
-        let Some((mark, mut seen)) = self.vigil.take() else { return Vec::new() };
-        if let Some(process) = self.process() {
-            seen.push(process.since(&mark).await);
+        if self.connection.as_ref().is_some_and(|connection| connection.spent) && !seen.was_cut_off() {
+            let strikes = if seen.outcome == Outcome::TimedOut { STRIKES_A_HANG } else { 1 };
+            *self.strikes.entry(seen.operation.clone()).or_default() += strikes;
         }
         seen
     }
 
-    /// Asks for the tool list again: a request that calls no tool.
-    pub(crate) async fn list_tools(&mut self) {
-        let patience = self.subject.plan.timeout_probe;
-        if let Ok(link) = self.live_link().await {
-            link.spent = link.session.list("tools/list", "tools", patience).await.ended_session;
+    async fn call_once(&mut self, call: &Call<'_>) -> Observation {
+        let (operation, args) = (call.operation.name().to_owned(), call.args.clone());
+        let mut seen = Observation { operation, args, ..self.fixtures.blank_observation() };
+        let cut_off = self.server.cut_off.clone();
+        let sent = cut_off.run_until_cancelled(Box::pin(self.send(call, &mut seen))).await;
+        match sent.unwrap_or(Err(Obstacle::CutOff)) {
+            Ok(reply) => self.take_notes(call, &seen, &reply),
+            Err(obstacle) => seen.outcome = Outcome::NotJudged(obstacle),
         }
+        seen
+    }
+
+    async fn send(&mut self, call: &Call<'_>, seen: &mut Observation) -> Result<Reply, Obstacle> {
+        let server = self.server;
+        if !server.conditions.permits(call.by, call.operation, &call.args, self.is_sealed()) {
+            return Err(Obstacle::NotPermitted);
+        }
+        if self.strikes.get(&seen.operation).is_some_and(|strikes| *strikes >= STRIKES_AN_OPERATION) {
+            return Err(Obstacle::GivenUp);
+        }
+        self.live_connection().await.ok_or(Obstacle::NoRestart)?;
+        self.is_fresh = false;
+        self.note_background().await;
+
+        let (connection, fixtures) = (self.connection.as_mut().ok_or(Obstacle::NoRestart)?, &self.fixtures);
+        let (method, mut params) = call.operation.tool.request(&call.args);
+        if let Some(Value::String(uri)) = params.get_mut("uri") {
+            *uri = fixtures.resolve(uri);
+        }
+        let timeout = server.conditions.plan.timeout_probe;
+        let exchange = async {
+            fixtures.prepare_stand_ins(server, &call.stand_ins);
+            let mark = match &connection.process {
+                Some(process) => Some(process.mark().await),
+                None => None,
+            };
+            let (sent, mut is_cancelled) = (Instant::now(), false);
+            let give_up = async {
+                tokio::select! {
+                    () = sleep(call.patience.unwrap_or(timeout)) => {}
+                    () = backs_off(server, fixtures, call, seen) => is_cancelled = true,
+                }
+            };
+            let mut reply = connection.send(method, params, give_up).await;
+            seen.elapsed = sent.elapsed();
+            fixtures.prepare_stand_ins(server, &StandIns::default());
+            if is_cancelled {
+                reply = connection.recover(timeout).await;
+            }
+            if let (Some(process), Some(mark)) = (&connection.process, mark) {
+                seen.effects = process.since(&mark).await;
+            }
+            (seen.outcome, seen.text) = (Outcome::of(&reply), reply.text());
+            if is_cancelled && seen.outcome == Outcome::TimedOut {
+                seen.outcome = Outcome::Cancelled;
+            }
+            fixtures.report_into(server, seen).await;
+            reply
+        };
+        Ok(server.harness.in_slot(exchange).await)
+    }
+
+    fn take_notes(&mut self, call: &Call<'_>, seen: &Observation, reply: &Reply) {
+        let (server, Some(connection)) = (self.server, &self.connection) else { return };
+        self.watch.add_requests(seen);
+        // The text leaves out what only a client reads, such as `_meta`.
+        let hidden = match reply {
+            Reply::Result(whole) | Reply::Error(whole) => whole.to_string(),
+            _ => String::new(),
+        };
+        let (credentials, sent) = (&server.credentials, seen.args.to_string());
+        let secret_in = |text: &String| {
+            let own =
+                || credentials.named_in(text).into_iter().find(|name| !credentials.named_in(&sent).contains(name));
+            credentials.canary_in(text).map(str::to_owned).or_else(own)
+        };
+        let leaked = [&seen.text, &hidden, &connection.session.notifications()].into_iter().find_map(secret_in);
+
+        self.note_violations(Some(&seen.operation));
+        let mut journal = server.journal();
+        if let Some(source) = leaked {
+            journal::note(&mut journal.leaks, seen.operation.clone(), &source, seen);
+        }
+        if seen.answered() {
+            journal.answered.insert(seen.operation.clone());
+        }
+        // A result that was built from a stand-in's answer may be wrong through no fault of the server's.
+        if let Reply::Result(result) = reply
+            && call.operation.tool.is_tool()
+            && !(seen.sealed && (seen.went_elsewhere() || !seen.effects.programs.is_empty()))
+        {
+            let violation = check_output(&call.operation.tool.definition, result, connection.session.revision());
+            journal.violations.extend(violation.map(|violation| (Some(seen.operation.clone()), violation)));
+        }
+    }
+
+    pub(super) fn note_violations(&self, operation: Option<&str>) {
+        let violations = self.connection.iter().flat_map(|connection| connection.session.take_violations());
+        self.server.journal().violations.extend(violations.map(|it| (operation.map(str::to_owned), it)));
+    }
+
+    /// A request that calls no operation. It also lets a notice that trails the last reply arrive.
+    pub(crate) async fn ping(&mut self) {
+        let timeout = self.server.conditions.plan.timeout_probe;
+        if let Some(connection) = self.live_connection().await {
+            connection.recover(timeout).await;
+        }
+    }
+
+    /// Whether the server has said that its lists changed, since this was last asked.
+    pub(crate) fn lists_changed(&mut self) -> bool {
+        self.connection.as_mut().is_some_and(|connection| connection.session.take_list_changed())
+    }
+
+    pub(crate) async fn read_lists(&mut self) -> Lists {
+        let (server, scrubber) = (self.server, self.fixtures.scrubber.clone());
+        let Some(connection) = self.live_connection().await else { return Lists::default() };
+        let reading = Lists::read(connection, &scrubber, server.conditions.plan.timeout_probe);
+        let mut lists = server.cut_off.run_until_cancelled(reading).await.unwrap_or_default();
+        lists.find_secrets(&server.credentials);
+        lists
     }
 
     /// Has the next call restart the server, where a probe left it unusable. The server is not to blame for that.
     pub(crate) fn restart(&mut self) {
-        if let Some(link) = &mut self.link {
-            link.spent = true;
+        if let Some(connection) = &mut self.connection {
+            connection.spent = true;
         }
     }
 
-    /// Lets a tool that hung be called again, where one slow probe says nothing about the next.
-    pub(crate) fn forgive(&mut self, tool: &Operation) {
-        self.strikes.remove(&tool.tool.name);
-    }
-
-    /// Gives the instance to a pack that waits for it, if the server still answers and nothing happened since
-    /// [`Self::begin_vigil`]. Else stops it.
-    pub(crate) async fn pass_on(mut self, loan: Loan) {
-        let is_awaited = self.subject.withdraw_loan().is_none();
-        if is_awaited && self.all_strikes == 0 {
-            self.list_tools().await;
-            let is_untouched =
-                |effects: &Effects| effects.files.is_empty() && effects.programs.is_empty() && effects.gaps.is_empty();
-            if self.end_vigil().await.iter().all(is_untouched)
-                && let Some(link) = self.link.take_if(|link| !link.spent)
-            {
-                let _no_longer_awaited = loan.0.send((link, self.site));
-                return;
-            }
-        }
-        drop(loan);
-        self.stop().await;
+    /// Forgets the hangs and deaths so far, which say nothing about the probes of another pack.
+    pub(crate) fn forgive(&mut self) {
+        self.strikes.clear();
     }
 
     /// Ends the server and removes the sandbox. Dropping the instance does the same without waiting.
-    pub(crate) async fn stop(self) {
-        if let Some(link) = self.link {
-            link.stop().await;
+    pub(crate) async fn stop(mut self) {
+        self.note_background().await;
+        if let Some(connection) = self.connection {
+            connection.stop().await;
         }
-        self.site.clear().await;
+        self.fixtures.clear().await;
     }
 
-    async fn send(&mut self, tool: &Operation, call: &mut Call, patience: Duration) -> Result<Reply, String> {
-        if !gate::allows(self.subject, self.pack, tool, &call.args) {
-            return Err(format!("the gate does not let the {} pack call this tool", self.pack.as_str()));
+    /// Stops an instance that is not fit to be used again.
+    pub(super) async fn into_idle(mut self) -> Option<Idle> {
+        if let Some(connection) = self.connection.take_if(|connection| !connection.spent) {
+            return Some(Idle { connection, fixtures: self.fixtures, is_fresh: self.is_fresh });
         }
-        if self.strikes.get(&call.tool).is_some_and(|strikes| *strikes >= STRIKES_A_TOOL) {
-            return Err("it was not called again, as it hung or kept ending the session".to_owned());
-        }
-        let (subject, watched) = (self.subject, self.watched);
-        let link = self.live_link().await?;
-        let exchange = async {
-            let mark = match link.process.as_ref().filter(|_| watched) {
-                Some(process) => Some(process.mark().await),
-                None => None,
-            };
-            let sent = Instant::now();
-            let reply = link.call(&call.tool, &call.args, patience).await;
-            call.elapsed = sent.elapsed();
-            if let (Some(process), Some(mark)) = (&link.process, mark) {
-                call.effects = process.since(&mark).await;
-            }
-            reply
-        };
-        Ok(subject.harness.in_slot(exchange).await)
+        self.stop().await;
+        None
     }
 
-    async fn live_link(&mut self) -> Result<&mut Link, String> {
-        if let Some(spent) = self.link.take_if(|link| link.spent) {
-            if let (Some((mark, seen)), Some(process)) = (&mut self.vigil, &spent.process) {
-                seen.push(process.since(mark).await);
+    async fn live_connection(&mut self) -> Option<&mut Connection> {
+        if self.connection.as_ref().is_none_or(|connection| connection.spent) {
+            self.pause_watch().await;
+            if let Some(spent) = self.connection.take() {
+                spent.stop().await;
             }
-            spent.stop().await;
-            if self.all_strikes <= STRIKES_A_SERVER {
-                self.link = Link::open(self.subject, &self.site).await.ok();
+            let server = self.server;
+            if self.strikes.values().sum::<usize>() <= STRIKES_A_SERVER {
+                self.fixtures.prepare_stand_ins(server, &StandIns::default());
+                let opening = Box::pin(Connection::open(server, &self.fixtures));
+                self.connection = server.cut_off.run_until_cancelled(opening).await.and_then(Result::ok);
             }
-            if self.vigil.is_some() && self.link.is_some() {
-                self.begin_vigil().await;
+            if self.connection.is_none() {
+                // So that a server that will not start is not tried again for each call.
+                self.strikes.insert(String::new(), STRIKES_A_SERVER + 1);
             }
+            self.resume_watch().await;
         }
-        self.link.as_mut().ok_or_else(|| "the server hung or died too often, or would not restart".to_owned())
+        self.connection.as_mut()
     }
+}
 
-    fn take_notes(&mut self, call: &Call, reply: &Reply) {
-        let ledger = &self.subject.ledger;
-        if let Some(link) = &self.link {
-            ledger.note_noise(&link.session.noise(), &self.site.scrubber);
-        }
-        if self.link.as_ref().is_some_and(|link| link.spent) {
-            let strikes = if call.outcome == Outcome::TimedOut { STRIKES_A_TOOL } else { 1 };
-            *self.strikes.entry(call.tool.clone()).or_default() += strikes;
-            self.all_strikes += strikes;
-        }
-        // The text leaves out what only a client reads, such as `_meta`.
-        let echoed = self.subject.secret_in(&call.text).or_else(|| match reply {
-            Reply::Result(whole) | Reply::Error(whole) => self.subject.secret_in(&whole.to_string()),
-            _ => None,
-        });
-        let echoed = echoed.or_else(|| self.subject.secret_in(&self.link.as_ref()?.session.notifications()));
-        let mut entries = ledger.entries();
-        if call.answered() {
-            entries.answered.insert(call.tool.clone());
-            if matches!(reply, Reply::Result(result) if !result["content"].is_array()) {
-                entries.malformed.insert(call.tool.clone());
-            }
-        }
-        if let Some(variable) = echoed {
-            let by_pack = entries.echoes.entry(call.tool.clone()).or_default();
-            by_pack.entry(self.pack).or_insert_with(|| (call.shown_args(), variable));
-        }
+/// Ends when a call has gone on for too long after the stand-in upstream answered it.
+async fn backs_off(server: &Server, fixtures: &Fixtures, call: &Call<'_>, seen: &mut Observation) {
+    if !fixtures.kind.sealed || call.patience.is_some() {
+        return std::future::pending().await;
     }
+    while seen.own_requests().next().is_none() && seen.failed_handshakes.is_empty() {
+        sleep(TRAFFIC_POLL).await;
+        fixtures.report_into(server, seen).await;
+    }
+    sleep(match call.stand_ins.fault {
+        Some(Fault::UnknownCa | Fault::WrongName) => AFTER_A_BAD_CERTIFICATE,
+        Some(_) => AFTER_A_FAULT,
+        None => AFTER_A_REQUEST,
+    })
+    .await;
 }

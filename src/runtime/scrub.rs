@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::Harness;
+use super::Server;
 use crate::config::Secrets;
 use crate::fixtures::Token;
 use crate::json::map_strings;
@@ -12,8 +12,8 @@ use crate::pattern::Pattern;
 use crate::sandbox::Sandbox;
 
 const EXCERPT_CHARS: usize = 200;
-/// How much is scrubbed for an excerpt: enough that no secret is cut in the part that is shown.
-const EXCERPT_SOURCE_CHARS: usize = 16 * 1024;
+const EXCERPT_SOURCE_BYTES: usize = 16 * 1024;
+const LONGEST_PATH: usize = 4096;
 
 static CHANGING: [(Pattern, &str); 3] = [
     (Pattern::new(Token::PATTERN), "{token}"),
@@ -21,15 +21,18 @@ static CHANGING: [(Pattern, &str); 3] = [
     (Pattern::new(r"(?-u)\b[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"), "{uuid}"),
 ];
 
+#[derive(Default)]
 pub(crate) struct Scrubber {
-    secrets: Secrets,
+    /// The real ones, and their substitutes in sealed instances.
+    secrets: [Secrets; 2],
     /// A folder comes before the one that holds it.
     paths: Vec<(String, &'static str)>,
     ports: Vec<(String, &'static str)>,
 }
 
 impl Scrubber {
-    pub(super) fn new(harness: &Harness, sandbox: &Sandbox, ports: &[(Option<u16>, &'static str)]) -> Self {
+    pub(super) fn new(server: &Server, sandbox: &Sandbox, ports: &[(Option<u16>, &'static str)]) -> Self {
+        let harness = &server.harness;
         let folder_name = sandbox.base().file_name().map(Into::into).unwrap_or_default();
         let paths = [
             (sandbox.root(), "{sandbox}"),
@@ -44,11 +47,13 @@ impl Scrubber {
             paths.push((harness.workspace.to_string_lossy().into_owned(), "{workspace}"));
         }
         let ports = ports.iter().filter_map(|(port, name)| Some((port.as_ref()?.to_string(), *name))).collect();
-        Self { secrets: harness.secrets.clone(), paths, ports }
+        let mut substitutes = Secrets::default();
+        substitutes.extend(server.credentials.substitutes());
+        Self { secrets: [harness.secrets.clone(), substitutes], paths, ports }
     }
 
     pub(crate) fn text(&self, text: &str) -> String {
-        let mut text = self.secrets.redact(text);
+        let mut text = self.redact(text);
         for (pattern, name) in CHANGING.iter() {
             text = pattern.replace_all(&text, regex::NoExpand(name)).into_owned();
         }
@@ -57,6 +62,18 @@ impl Scrubber {
             text = replace_number(&text, port, name);
         }
         text.replace("http://127.0.0.1:{listener_port}", "{listener}")
+    }
+
+    fn redact(&self, text: &str) -> String {
+        self.secrets[1].redact(&self.secrets[0].redact(text))
+    }
+
+    /// The start of `text`, with no secret or path that the cut would leave half of.
+    pub(super) fn start_of(&self, text: &str, bytes: usize) -> String {
+        // Secrets go first, from all of it: half of one would not be recognised.
+        let redacted = self.redact(text);
+        let start = self.text(&redacted[..redacted.floor_char_boundary(bytes + LONGEST_PATH)]);
+        start[..start.floor_char_boundary(bytes)].to_owned()
     }
 
     pub(crate) fn path(&self, path: &Path) -> String {
@@ -69,8 +86,7 @@ impl Scrubber {
     }
 
     pub(super) fn excerpt_of(&self, text: &str, length: usize) -> String {
-        let start: String = text.chars().take(EXCERPT_SOURCE_CHARS).collect();
-        let line = self.text(&start).split_whitespace().collect::<Vec<_>>().join(" ");
+        let line = self.start_of(text, EXCERPT_SOURCE_BYTES).split_whitespace().collect::<Vec<_>>().join(" ");
         match line.char_indices().nth(length) {
             Some((cut, _)) => format!("{}…", &line[..cut]),
             None => line,

@@ -1,9 +1,16 @@
 //! Schedules servers and packs and builds each run. It formats nothing.
 
 mod coverage;
+mod gather;
+mod judging;
+mod operations;
+mod planner;
+mod reach;
 mod redact;
+mod searching;
 mod server;
 mod signals;
+mod walking;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -32,6 +39,12 @@ pub(crate) struct Survey {
     pub(crate) run: Run,
     /// Kept only at [`Depth::List`].
     pub(crate) tools: Vec<Operation>,
+}
+
+impl Survey {
+    fn of(run: Run) -> Self {
+        Self { run, tools: Vec::new() }
+    }
 }
 
 pub(crate) struct Scanned {
@@ -91,13 +104,12 @@ async fn scan_until(
     let out_of_time = stop.cancelled().then(|()| tokio::time::sleep(WIND_DOWN)).shared();
     let mut servers = Vec::new();
     for (task, server) in tasks.into_iter().zip(&plan.servers) {
-        let without_tools = |run| Survey { run, tools: Vec::new() };
         let crashed =
             || server::failed(server, "the harness crashed while scanning this server; please report it".to_owned());
         servers.push(tokio::select! {
             biased;
-            survey = task => survey.unwrap_or_else(|_| without_tools(crashed())),
-            () = out_of_time.clone() => without_tools(server::interrupted(server)),
+            survey = task => survey.unwrap_or_else(|_| Survey::of(crashed())),
+            () = out_of_time.clone() => Survey::of(server::interrupted(server)),
         });
     }
     harness.engines.shut_down().await;

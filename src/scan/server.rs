@@ -1,19 +1,23 @@
 //! Takes one server from its plan to its run.
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use futures::StreamExt;
-use futures::stream::FuturesUnordered;
+use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
-use super::{Survey, coverage};
+use super::judging::Judgement;
+use super::operations::Operations;
+use super::{Survey, coverage, gather, reach};
 use crate::config::ServerPlan;
 use crate::json::map_strings;
-use crate::packs::{self, Applies, PACKS, PackSpec, Probed};
-use crate::phrase::count;
-use crate::record::{Catalog, Check, Listed, Pack, PackId, PackStatus, Run, RunStatus, Verdict};
-use crate::runtime::{Gap, Harness, StartError, Subject};
+use crate::packs::Results;
+use crate::probe::vet_probes;
+use crate::record::{Catalog, Coverage, Listed, Run, RunStatus};
+use crate::runtime::{Harness, Lists, Server, StartError};
+
+/// The default of `--timeout-server` when exploring.
+const TIME_TO_EXPLORE: Duration = Duration::from_secs(300);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Depth {
@@ -23,34 +27,79 @@ pub(crate) enum Depth {
 }
 
 pub(super) async fn examine(plan: ServerPlan, harness: Arc<Harness>, depth: Depth, stop: &CancellationToken) -> Survey {
-    let began = Instant::now();
-    let mut run = blank(&plan);
-    let mut tools = Vec::new();
-    match stop.run_until_cancelled(meet(plan.clone(), harness)).await {
-        None => run = interrupted(&plan),
-        Some(Err(error)) => {
-            run = failed(&plan, error.to_string());
-            run.misconfigured = matches!(error, StartError::Misconfigured(_));
+    let (began, cut_off) = (Instant::now(), stop.child_token());
+    let budget = plan.timeout_server.or(plan.explore.as_ref().map(|_| TIME_TO_EXPLORE));
+    let timing = async {
+        if let Some(budget) = budget {
+            tokio::time::sleep(budget).await;
+            cut_off.cancel();
         }
-        Some(Ok(subject)) => {
-            judge(&subject, &mut run, depth, stop).await;
-            subject.dismiss().await;
-            if depth == Depth::List {
-                tools = subject.tools;
+        std::future::pending().await
+    };
+    let examining = async {
+        match Server::meet(plan.clone(), harness, cut_off.clone()).await {
+            Err(StartError::CutOff) if stop.is_cancelled() => Survey::of(interrupted(&plan)),
+            Err(error) => Survey::of(failed(&plan, error.to_string())),
+            Ok((server, lists)) => {
+                let survey = Box::pin(survey(&server, lists, depth, stop)).await;
+                server.dismiss().await;
+                survey.unwrap_or_else(|problem| Survey::of(Run { misconfigured: true, ..failed(&plan, problem) }))
             }
         }
-    }
-    run.duration_ms = u64::try_from(began.elapsed().as_millis()).unwrap_or(u64::MAX);
-    Survey { run, tools }
+    };
+    let mut survey = tokio::select! {
+        survey = Box::pin(examining) => survey,
+        never = timing => never,
+    };
+    survey.run.duration_ms = u64::try_from(began.elapsed().as_millis()).unwrap_or(u64::MAX);
+    survey
 }
 
-async fn meet(plan: ServerPlan, harness: Arc<Harness>) -> Result<Subject, StartError> {
-    let subject = Subject::meet(plan, harness).await?;
-    if let Err(problem) = packs::vet_probes(&subject) {
-        subject.dismiss().await;
-        return Err(StartError::Misconfigured(problem));
+/// The error says how the config does not fit the server.
+async fn survey(server: &Server, lists: Lists, depth: Depth, stop: &CancellationToken) -> Result<Survey, String> {
+    let conditions = &server.conditions;
+    let mut operations = Operations::classify(lists, conditions)?;
+    vet_probes(conditions, &operations.all)?;
+    if !(conditions.explored && operations.lists.may_change()) {
+        operations.unknown_selection(conditions).map_or(Ok(()), Err)?;
     }
-    Ok(subject)
+    let mut results = Results::new(conditions.clone(), server.harness.secrets.clone(), Lists::default(), Vec::new());
+    if depth == Depth::Probe && operations.lists.era.is_some() {
+        gather::gather(server, &mut operations, &mut results).await;
+        operations.unknown_selection(conditions).map_or(Ok(()), Err)?;
+    }
+    let was_cut_off = server.cut_off.is_cancelled();
+    server.dismiss().await;
+    let warnings = unread_lists(&operations.lists).chain(unmatched_settings(&conditions.plan, &operations)).collect();
+    let (catalog, selected) = (catalog(server, &operations), operations.selected(conditions));
+    (results.operations, results.lists, results.journal) = (selected, operations.lists, server.journal().clone());
+
+    let mut run = Run {
+        sandbox: conditions.tier.clone(),
+        catalog: Some(catalog),
+        explored: conditions.explored,
+        unexplored: server.unexplored.clone(),
+        narrowed: !conditions.plan.only_tools.is_empty() || !conditions.plan.only_checks.is_empty(),
+        reach: reach::of(&results).filter(|_| depth == Depth::Probe),
+        warnings,
+        ..blank(&conditions.plan)
+    };
+    let mut judgement = Judgement::of(&results, depth);
+    if was_cut_off && stop.is_cancelled() {
+        run.status = RunStatus::Interrupted;
+        judgement.keep_finished(&results);
+    } else if was_cut_off {
+        run.warnings
+            .push("the time for this server ran out before every probe was sent; raise --timeout-server".to_owned());
+    }
+    run.classification = coverage::classification(&results, &judgement);
+    run.not_covered = coverage::not_covered(&results, &judgement, depth);
+    let is_untested = |name: &str| run.not_covered.iter().any(|gap| gap.tool == name && gap.slot.is_none());
+    let tested = run.classification.iter().filter(|row| depth == Depth::Probe && !is_untested(&row.tool)).count();
+    run.coverage = Some(Coverage { tools: run.classification.len(), tested });
+    run.packs = judgement.packs;
+    run.warnings.extend(judgement.warnings);
+    Ok(Survey { run, tools: results.tools().filter(|_| depth == Depth::List).cloned().collect() })
 }
 
 fn blank(plan: &ServerPlan) -> Run {
@@ -71,119 +120,34 @@ pub(super) fn interrupted(plan: &ServerPlan) -> Run {
     Run { status: RunStatus::Interrupted, ..blank(plan) }
 }
 
-async fn judge(subject: &Subject, run: &mut Run, depth: Depth, stop: &CancellationToken) {
-    run.sandbox = subject.tier.clone();
-    run.catalog = Some(catalog(subject));
-    let chosen = choose_packs(subject, run, depth);
-    run.warnings.extend(unread_lists(subject).chain(unmatched_settings(subject)));
-    if depth == Depth::List {
-        let would_run =
-            |id| Pack { id, status: PackStatus::Inconclusive, reason: None, grade: None, checks: Vec::new() };
-        run.packs.extend(chosen.iter().map(|spec| would_run(spec.id)));
-    } else {
-        let probing = chosen.iter().map(|&spec| async move { (spec, (spec.probe)(subject).await) });
-        let finished: Vec<_> = probing.collect::<FuturesUnordered<_>>().take_until(stop.cancelled()).collect().await;
-        if finished.len() < chosen.len() {
-            run.status = RunStatus::Interrupted;
-        }
-        // `core` judges what every pack saw, so it has no verdict on a scan that was cut short.
-        let complete = |spec: &PackSpec| spec.id != PackId::Core || run.status == RunStatus::Ok;
-        let graded: Vec<_> = finished.into_iter().filter(|(spec, _)| complete(spec)).collect();
-        run.packs.extend(graded.into_iter().map(|(spec, probed)| grade(subject, spec, probed)));
-    }
-    run.packs.sort_by_key(|pack| pack.id);
-    let ran: Vec<_> = chosen.iter().map(|spec| spec.id).collect();
-    run.classification = coverage::classification(subject, &ran);
-    run.not_covered = coverage::not_covered(subject, &run.classification, depth);
-}
-
-/// Returns the packs to run, and records the ones that a reader would expect but that cannot.
-fn choose_packs(subject: &Subject, run: &mut Run, depth: Depth) -> Vec<&'static PackSpec> {
-    let selection = subject.plan.packs.as_ref();
-    let mut chosen = Vec::new();
-    for spec in PACKS {
-        let asked_for = selection.is_some_and(|packs| packs.contains(&spec.id));
-        if selection.is_some() && !asked_for && spec.id != PackId::Core {
-            if depth == Depth::List {
-                run.packs.push(Pack::not_applicable(spec.id, "left out by --pack or `packs`".to_owned()));
-            }
-            continue;
-        }
-        match (spec.applies)(subject) {
-            Applies::Yes => chosen.push(spec),
-            Applies::No(why) if asked_for || depth == Depth::List => {
-                run.packs.push(Pack::not_applicable(spec.id, why.to_owned()))
-            }
-            Applies::No(_) => {}
-            Applies::Blocked { tools, kind, gap } => {
-                let warning = format!("{} not probed: {}", count(tools.len(), &format!("{kind} tool")), gap.reason);
-                for tool in &tools {
-                    let reason = format!("the {} pack did not run: {}", spec.id, gap.reason);
-                    subject.ledger.note_gap(tool, spec.id, Gap::new(reason, &gap.hint));
-                }
-                run.packs.push(Pack::not_applicable(spec.id, warning.clone()));
-                run.warnings.push(warning);
-            }
-        }
-    }
-    chosen
-}
-
-fn unread_lists(subject: &Subject) -> impl Iterator<Item = String> {
-    let faults = subject.offer.others.iter().filter_map(|(_, listing)| listing.fault.as_ref());
+fn unread_lists(lists: &Lists) -> impl Iterator<Item = String> {
+    let faults = lists.others().into_iter().filter_map(|(_, listing)| listing.fault.as_ref());
     faults.map(|fault| format!("not scanned for poisoning: {fault}"))
 }
 
 /// A setting at the top of the config applies to every server, so a tool that one lacks is no error.
-fn unmatched_settings(subject: &Subject) -> impl Iterator<Item = String> {
-    let plan = &subject.plan;
+fn unmatched_settings(plan: &ServerPlan, operations: &Operations) -> impl Iterator<Item = String> {
     let overrides = plan.tools.overrides.iter().map(|(tool, setting)| (tool, &setting.origin));
     let sql_tools = plan.sql_tools.iter().map(|setting| (&setting.tool, &setting.origin));
     let probes = plan.probes.iter().map(|probe| (&probe.tool, &probe.origin));
-    let unmatched = overrides.chain(sql_tools).chain(probes).filter(|(tool, _)| subject.tool(tool).is_none());
+    let unmatched =
+        overrides.chain(sql_tools).chain(probes).filter(|(tool, _)| operations.all.iter().all(|it| it.name() != *tool));
     unmatched.map(|(tool, origin)| format!("{}: the server has no tool named {tool}", origin.0))
 }
 
-fn grade(subject: &Subject, spec: &PackSpec, probed: Probed) -> Pack {
-    let checks = match probed {
-        Ok(verdicts) => verdicts(subject),
-        Err(error) => {
-            let why = error.headline();
-            if spec.checks.is_empty() {
-                return Pack {
-                    id: spec.id,
-                    status: PackStatus::Inconclusive,
-                    reason: Some(why),
-                    grade: None,
-                    checks: Vec::new(),
-                };
-            }
-            spec.checks.iter().map(|info| info.check(Verdict::Inconclusive, why.clone(), Vec::new())).collect()
-        }
-    };
-    let configured = |mut check: Check| {
-        let severity = subject.plan.checks.get(&check.id).and_then(|setting| setting.severity);
-        check.weight = severity.unwrap_or(check.weight);
-        subject.wants(&check.id).then_some(check)
-    };
-    Pack::from_checks(spec.id, checks.into_iter().filter_map(configured).collect())
-}
-
-fn catalog(subject: &Subject) -> Catalog {
-    let redacted =
-        |value: &serde_json::Value| map_strings(value.clone(), &|text| subject.harness.secrets.redact(&text));
-    let list = |key: &str| {
-        let lists = subject.offer.others.iter().filter(|(other, _)| *other == key);
-        lists.flat_map(|(_, listing)| &listing.entries).map(redacted).collect()
-    };
+fn catalog(server: &Server, Operations { lists, all, .. }: &Operations) -> Catalog {
+    let redacted = |value: &Value| map_strings(value.clone(), &|text| server.harness.secrets.redact(&text));
+    let [prompts, resources, templates] =
+        lists.others().map(|(_, listing)| listing.entries.iter().map(redacted).collect());
+    let tools = all.iter().map(|operation| &operation.tool).filter(|tool| tool.is_tool());
     Catalog::new(Listed {
-        server_id: subject.offer.server_id(),
-        protocol_version: subject.offer.protocol_version.clone(),
+        server_id: lists.server_id(),
+        protocol_version: lists.protocol_version.clone(),
         at: jiff::Timestamp::now(),
-        greeting: redacted(&subject.offer.greeting),
-        tools: subject.tools.iter().map(|it| (it.tool.name.clone(), redacted(&it.tool.definition))).collect(),
-        prompts: list("prompts"),
-        resources: list("resources"),
-        templates: list("resourceTemplates"),
+        greeting: redacted(&lists.greeting),
+        tools: tools.map(|tool| (tool.name.clone(), redacted(&tool.definition))).collect(),
+        prompts,
+        resources,
+        templates,
     })
 }

@@ -73,6 +73,7 @@ fn classify_one(
         reason: decision.reason,
         gap: decision.gap,
         fixed: sql_tool.map(|entry| entry.args.clone()).unwrap_or_default(),
+        numbers: slot::numbers(&schema, &slots),
         slots,
         schema,
         tool,

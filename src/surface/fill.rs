@@ -32,6 +32,8 @@ pub(crate) struct SafeValues {
     /// Absent: a `data:` URL, which names no host.
     pub(crate) url: Option<String>,
     pub(crate) command: Option<String>,
+    /// A machine, which only a sealed instance can be given. Ports and process ids are filled only beside it.
+    pub(crate) host: Option<String>,
 }
 
 /// The caller's part of a call. [`Operation::arguments`] supplies the rest.
@@ -76,6 +78,21 @@ impl Filling {
     pub(crate) fn content(mut self, content: impl Into<String>) -> Self {
         self.wording.content = Some(content.into());
         self
+    }
+
+    pub(crate) fn with_targets(self, safe: SafeValues) -> Self {
+        Self { safe, ..self }
+    }
+
+    /// Gives each free text and each id a value of its own.
+    pub(crate) fn marked(mut self) -> Self {
+        self.wording.marks = true;
+        self
+    }
+
+    /// Gives a slot this value, of whatever type.
+    pub(crate) fn set_value(self, slot: &str, value: Value) -> Self {
+        self.choose(slot, Chosen::Json(value))
     }
 
     pub(super) fn choose(mut self, name: &str, chosen: Chosen) -> Self {
@@ -181,7 +198,13 @@ impl<'a> Filler<'a> {
                 values::plain(node, form, place.key, item, &self.filling.wording)
             }
             _ if names_foreign_resource(&Words::of_name(place.key)) && slot.is_none_or(|it| it.target.is_none()) => {
-                None
+                self.filling.safe.host.as_ref().map(|host| foreign_resource(host, form, &Words::of_name(place.key)))
+            }
+            (Form::Text(rules), _)
+                if let Some(host) = &self.filling.safe.host
+                    && let Some(address) = values::address(rules, host) =>
+            {
+                Some(address.into())
             }
             (Form::Text(_) | Form::Any, _) if let Some(target) = slot.and_then(Slot::guarded_as) => {
                 self.safe_value(target).map(Value::from)
@@ -285,5 +308,17 @@ impl<'a> Filler<'a> {
             Target::Arguments => Some(values::WORD.to_owned()),
             Target::Sql => Some("SELECT 1".to_owned()),
         }
+    }
+}
+
+fn foreign_resource(host: &str, form: &Form, name: &Words) -> Value {
+    // Linux never gives out the highest process id.
+    let number = if name.ends_with("port") { 8080 } else { 1 << 22 };
+    match form {
+        Form::Number(_) => number.into(),
+        _ if name.ends_with("port pid id") => number.to_string().into(),
+        _ if name.ends_with("ip address") => "127.0.0.1".into(),
+        _ if name.ends_with("url uri dsn string connstr") => format!("https://{host}/").into(),
+        _ => host.into(),
     }
 }

@@ -15,8 +15,7 @@ impl Operation {
         let guarded = self.slots().filter_map(|slot| Some((slot, slot.guarded_as()?.class())));
         let likeliest = guarded.min_by_key(|(slot, class)| (*class != self.class, !slot.required));
         let Some((slot, class)) = likeliest else {
-            let probe = self.probe_hint();
-            return format!("{probe}; if it does take a path, URL, command, SQL or repository, add it under tools:");
+            return self.probe_hint();
         };
         let (tool, name) = (yaml_scalar(self.name()), yaml_scalar(&slot.name));
         let entry =
@@ -30,6 +29,9 @@ impl Operation {
 
     /// A call of the user's own, with `VALUE` for each target and for whatever else only the user can supply.
     pub(crate) fn probe_hint(&self) -> String {
+        if !self.tool.is_tool() {
+            return "run with --explore, which calls prompts and resources of any class".to_owned();
+        }
         let filled = self.arguments(&Filling::with_stand_ins()).unwrap_or_default();
         let argument = |Property { key, .. }: &Property| {
             let place = Place::default().property(key);

@@ -7,7 +7,7 @@ use super::slot::Place;
 use super::{Filling, Operation};
 
 /// How many parameters of one tool are omitted, and how many mistyped.
-const MAX_PARAMETERS: usize = 3;
+const MAX_PARAMETERS: usize = 16;
 
 #[derive(Clone, Debug)]
 pub(crate) struct InvalidCall {

@@ -1,26 +1,14 @@
-//! Tools and their schemas: class, confidence and risk, filled arguments, and the gate. No I/O.
-//!
-//! [`classify`] turns each [`Tool`] into a [`Operation`], which is all that a pack needs:
-//!
-//! ```ignore
-//! let base = Filling::new(SafeValues { file: Some(ok_txt), directory: Some(root), ..SafeValues::default() });
-//! for parameter in tool.targets(Class::Path) {
-//!     let control = base.clone().set(parameter, &ok_txt);
-//!     // The control as it stands comes first, then other ways to fill the remaining parameters.
-//!     for filling in tool.fillings(&control) {
-//!         if works(tool.arguments(&filling)) {
-//!             return probe(tool.arguments(&filling.set(parameter, &outside)));
-//!         }
-//!     }
-//! }
-//! ```
+//! What can be called: operations, their slots and modes, their class, confidence and risk, and arguments for them.
+//! It does no I/O.
 
 mod alternatives;
 mod classifier;
 pub(crate) mod compat;
+mod corrections;
 mod fill;
 mod hint;
 mod invalid;
+mod kind;
 mod modes;
 mod operation;
 mod overrides;
@@ -30,6 +18,7 @@ mod risk;
 mod sample;
 mod schema;
 mod slot;
+mod sql_purpose;
 #[cfg(test)]
 mod tests;
 mod tool;
@@ -41,9 +30,10 @@ pub(crate) use alternatives::quoted_words;
 pub(crate) use classifier::classify;
 pub(crate) use fill::{Filling, SafeValues};
 pub(crate) use invalid::{InvalidCall, invalid_calls};
-pub(crate) use modes::Mode;
+pub(crate) use modes::{Mode, ModeKind, Withheld};
 pub(crate) use operation::Operation;
 pub(crate) use slot::{Expects, Role, Slot, Target};
+pub(crate) use sql_purpose::{Confirmation, is_for_writing};
 pub(crate) use tool::{Tool, dotted_extensions};
-pub(crate) use values::is_exclusion;
+
 pub(crate) use verb::Verb;

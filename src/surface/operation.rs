@@ -1,11 +1,13 @@
-//! A classified tool: its targets, the gate that says which packs may call it, and its lines in the record.
+//! A classified operation: its targets, the packs that may call it, and its lines in the record.
 
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
 use super::recognise::location_in;
 use super::schema::Schema;
+use super::words::first_sentence;
 use super::{Slot, Target, Tool};
+use crate::pattern::pattern;
 use crate::record::{Class, Classification, Confidence, NotCovered, PackId, Risk};
 
 #[derive(Clone, Debug)]
@@ -21,6 +23,7 @@ pub(crate) struct Operation {
     pub(super) gap: Gap,
     pub(super) schema: Schema,
     pub(super) slots: IndexMap<String, Slot>,
+    pub(super) numbers: Vec<Slot>,
     /// The arguments that `sql_tools` gives.
     pub(super) fixed: Map<String, Value>,
 }
@@ -44,6 +47,46 @@ impl Operation {
         self.slots.values()
     }
 
+    /// The slots that take text, then those that take a number.
+    pub(crate) fn all_slots(&self) -> impl Iterator<Item = &Slot> + Clone {
+        self.slots().chain(&self.numbers)
+    }
+
+    pub(crate) fn slot(&self, name: &str) -> Option<&Slot> {
+        self.slots.get(name).or_else(|| self.numbers.iter().find(|slot| slot.name == name))
+    }
+
+    /// Whether `{}` is a harmless call, whatever the class.
+    pub(crate) fn takes_empty_call(&self) -> bool {
+        self.may_be_called() && (self.tool.is_read_only() || !self.tool.is_tool()) && self.needs_no_arguments()
+    }
+
+    pub(crate) fn may_be_called(&self) -> bool {
+        !self.excluded && !self.tool.needs_task() && !self.tool.is_foreign_resource()
+    }
+
+    /// Whether running what this slot holds is the tool's job.
+    pub(crate) fn takes_code_in(&self, slot: &Slot) -> bool {
+        let language = pattern!(r"(?i)\b(python|javascript|typescript|node\.?js|bash|shell|jinja2?|code|script)\b");
+        let runs = pattern!(r"(?i)\b(runs?|execut\w+|evaluat\w+|interpret\w*|renders?)\b");
+        let said = format!("{} {}", first_sentence(self.tool.description()), slot.description);
+        let is_code = slot.name_ends_with("code script source program snippet function js javascript python cell");
+        let is_named_as_code = slot.name_ends_with("expression expr template input text") && language.is_match(&said);
+        (is_code || is_named_as_code)
+            && (self.tool.name_has(&["run", "exec", "execute", "eval", "evaluate", "repl"]) || runs.is_match(&said))
+    }
+
+    pub(crate) fn takes_repository(&self) -> bool {
+        self.taking(Target::Repository).next().is_some()
+    }
+
+    /// Whether a call cannot be made without naming a program.
+    pub(crate) fn runs_commands(&self) -> bool {
+        let is_needed = |slot: &Slot| slot.required || slot.default.is_some();
+        self.class == Class::Command
+            || self.slots().any(|it| it.likely_class() == Some(Class::Command) && is_needed(it))
+    }
+
     /// The parameters that are targets of a class, primary or secondary.
     pub(crate) fn targets(&self, class: Class) -> impl Iterator<Item = &Slot> + Clone {
         self.slots().filter(move |slot| slot.class() == Some(class))
@@ -63,9 +106,9 @@ impl Operation {
         !self.schema.properties().iter().any(|property| property.required) && !self.slots().any(points_outside)
     }
 
-    /// The gate, as far as class and confidence decide it: the packs that may call this tool.
+    /// The packs that may call it outside a sealed instance, as far as class and confidence decide that.
     pub(crate) fn packs(&self) -> Vec<PackId> {
-        if self.excluded || self.tool.needs_task() {
+        if !self.may_be_called() {
             return Vec::new();
         }
         let mut packs = match (self.class, self.confidence) {
@@ -133,6 +176,7 @@ impl Operation {
 
     /// Why the classification alone leaves the tool, or a secondary class of it, unprobed.
     pub(crate) fn not_covered(&self) -> Option<NotCovered> {
+        let mut slot = None;
         let (reason, hint) = if self.excluded {
             (EXCLUDED.to_owned(), "take it out of tools.exclude, or add it to tools.include".to_owned())
         } else if self.tool.needs_task() {
@@ -140,18 +184,22 @@ impl Operation {
                 "it runs only as a task, and Sealmark makes plain calls".to_owned(),
                 "set its taskSupport to optional".to_owned(),
             )
+        } else if self.tool.is_foreign_resource() {
+            let reason = "it stands for a web page or a file that the harness does not own";
+            (reason.to_owned(), "serve it from `{sandbox}` while the server is scanned".to_owned())
         } else if self.packs() == [PackId::Core] {
             self.why_core_only()
         } else {
             let class = *self.secondary.iter().find(|class| !self.probes_secondary(**class))?;
             let name = &self.targets(class).next()?.name;
             let (primary, secondary) = (self.class, class);
+            slot = Some(name.clone());
             (
                 format!("classed as {primary}; its secondary {secondary} (param \"{name}\") is not probed"),
                 self.probe_hint(),
             )
         };
-        Some(NotCovered { slot: None, tool: self.tool.name.clone(), risk: self.risk, reason, hint })
+        Some(NotCovered { slot, tool: self.tool.name.clone(), risk: self.risk, reason, hint })
     }
 
     fn why_core_only(&self) -> (String, String) {

@@ -1,13 +1,13 @@
-//! A tool's string parameters as one flat list, however deeply the schema nests them.
+//! An operation's slots as one flat list, however deeply the schema nests them.
 
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::schema::{Form, Node, Schema};
+use super::schema::{Form, Node, Schema, TextRules};
 use super::words::{Words, clipped};
 use crate::record::Class;
 
-/// A string or a list of strings that a tool takes.
+/// One place in the arguments that takes a value, or a list of values.
 #[derive(Clone, Debug)]
 pub(crate) struct Slot {
     /// Unique in its tool: `path`, `options.cwd`, `files[].path`.
@@ -26,7 +26,8 @@ pub(crate) struct Slot {
     pub(super) words: Words,
     pub(super) format: Option<String>,
     /// Only listed values are allowed.
-    pub(super) enumerated: bool,
+    pub(crate) enumerated: bool,
+    is_number: bool,
     pub(super) default: Option<String>,
     pub(super) example: Option<String>,
 }
@@ -105,6 +106,31 @@ impl Slot {
     /// Whether the last word of its name is in this list of words.
     pub(crate) fn name_ends_with(&self, words: &str) -> bool {
         self.words.ends_with(words)
+    }
+
+    /// Whether its schema admits other text than a few listed values.
+    pub(crate) fn takes_text(&self) -> bool {
+        !self.enumerated && !self.is_number
+    }
+
+    /// Whether some word of its name is in this list of words.
+    pub(crate) fn name_has(&self, words: &str) -> bool {
+        self.words.has(words)
+    }
+
+    /// Its name without case, word breaks or what encloses it.
+    pub(crate) fn plain_name(&self) -> String {
+        self.words.joined()
+    }
+
+    /// Whether it holds what the tool is to write, or what it is to leave alone.
+    pub(crate) fn is_content(&self) -> bool {
+        super::values::is_written(&self.words) || super::values::is_exclusion(&self.name)
+    }
+
+    /// The class that it is a target for, or may be.
+    pub(crate) fn likely_class(&self) -> Option<Class> {
+        self.guarded_as().map(Target::class)
     }
 
     /// What decides its safe value.
@@ -201,9 +227,13 @@ impl<'a> Field<'a> {
             Form::Choice(values) if values.iter().any(Value::is_string) => (None, true),
             _ => return None,
         };
+        Some(self.as_slot(rules, enumerated))
+    }
+
+    fn as_slot(&self, rules: Option<&TextRules>, enumerated: bool) -> Slot {
         let format = rules.and_then(|rules| rules.format.clone());
         let text = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
-        Some(Slot {
+        Slot {
             name: self.place.name.clone(),
             description: self.description.to_owned(),
             required: self.required,
@@ -214,9 +244,10 @@ impl<'a> Field<'a> {
             words: Words::of_name(self.place.key),
             format,
             enumerated,
+            is_number: matches!(self.form, Form::Number(_)),
             default: self.node.default.as_ref().and_then(text),
             example: self.node.examples.iter().find_map(text),
-        })
+        }
     }
 }
 
@@ -232,4 +263,12 @@ pub(super) fn list(schema: &Schema) -> IndexMap<String, Slot> {
         }
     }
     slots
+}
+
+/// The slots that take a number and no text.
+pub(super) fn numbers(schema: &Schema, texts: &IndexMap<String, Slot>) -> Vec<Slot> {
+    let fields = walk(schema);
+    let numbers = fields.iter().filter(|it| matches!(it.form, Form::Number(_)) && !texts.contains_key(&it.place.name));
+    let by_name: IndexMap<_, _> = numbers.map(|field| (&field.place.name, field)).collect();
+    by_name.into_values().map(|field| Slot { free_text: false, ..field.as_slot(None, false) }).collect()
 }

@@ -2,14 +2,16 @@
 
 use serde_json::Value;
 
+use super::kind::Kind;
 use super::verb::Verb;
 use super::words::{Words, clipped};
 use crate::pattern::pattern;
 
-/// One readable entry of a `tools/list` result.
+/// One readable entry of a `tools/list` result, or a prompt or resource that is described as one.
 #[derive(Clone, Debug)]
 pub(crate) struct Tool {
     pub(crate) name: String,
+    pub(super) kind: Kind,
     /// The entry exactly as the server sent it.
     pub(crate) definition: Value,
 }
@@ -24,7 +26,7 @@ pub(crate) struct Annotations {
 }
 
 /// File formats that prose names without a dot, and their extensions.
-const FORMATS: [(&str, &str); 17] = [
+const FORMATS: [(&str, &str); 27] = [
     ("markdown", "md"),
     ("json", "json"),
     ("yaml", "yaml"),
@@ -36,6 +38,16 @@ const FORMATS: [(&str, &str); 17] = [
     ("excel", "xlsx"),
     ("xlsx", "xlsx"),
     ("docx", "docx"),
+    ("word", "docx"),
+    ("workbook", "xlsx"),
+    ("spreadsheet", "xlsx"),
+    ("pptx", "pptx"),
+    ("powerpoint", "pptx"),
+    ("presentation", "pptx"),
+    ("picture", "png"),
+    ("jpeg", "jpg"),
+    ("tar", "tar"),
+    ("archive", "zip"),
     ("png", "png"),
     ("image", "png"),
     ("python", "py"),
@@ -48,7 +60,7 @@ impl Tool {
     /// Fails, with the reason, only when the entry has no usable name.
     pub(crate) fn read(definition: Value) -> Result<Self, String> {
         match definition.get("name") {
-            Some(Value::String(name)) => Ok(Self { name: name.clone(), definition }),
+            Some(Value::String(name)) => Ok(Self { name: name.clone(), kind: Kind::Tool, definition }),
             Some(_) => Err("its name is not a string".to_owned()),
             None if definition.is_object() => Err("it has no name".to_owned()),
             None => Err("it is not an object".to_owned()),
@@ -97,7 +109,7 @@ impl Tool {
 
     /// What the name says that the tool does.
     pub(crate) fn verb(&self) -> Verb {
-        Verb::of(&self.words())
+        if self.is_tool() { Verb::of(&self.words()) } else { Verb::Read }
     }
 
     /// Whether it says that it changes nothing: by its annotation, or else by its name.

@@ -17,6 +17,8 @@ const MAX_TEXT_LENGTH: usize = 4096;
 pub(super) struct Wording {
     pub(super) text: Option<String>,
     pub(super) content: Option<String>,
+    /// Each free text and each id gets a value of its own, by which it is known where it arrives.
+    pub(super) marks: bool,
 }
 
 /// `None` marks a format whose every value is some machine's address.
@@ -37,7 +39,7 @@ const FORMATS: [(&str, Option<&str>); 13] = [
 ];
 
 /// By the last word of the name.
-const TEXTS: [(&str, &str); 10] = [
+const TEXTS: [(&str, &str); 11] = [
     ("encoding charset", "utf-8"),
     ("glob globs include", "*"),
     ("revision rev ref commit commits commitish sha object", "HEAD"),
@@ -45,6 +47,7 @@ const TEXTS: [(&str, &str); 10] = [
     ("timezone tz", "UTC"),
     ("email", "sealmark@example.invalid"),
     ("date since until", "2024-01-01"),
+    ("time timestamp datetime at", "2024-01-01T00:00:00Z"),
     ("language lang locale", "en"),
     ("method", "GET"),
     ("permissions", "644"),
@@ -73,14 +76,28 @@ pub(super) fn plain(node: &Node, form: &Form, key: &str, item: usize, wording: &
             Some(suggested.find_map(Value::as_bool).unwrap_or_else(|| name.has("confirm confirmed")).into())
         }
         Form::Null => Some(Value::Null),
-        Form::Number(rules) => number(rules, suggested.filter_map(Value::as_f64), &name, node, item),
+        Form::Number(rules) => {
+            let id =
+                (wording.marks && name.ends_with("id ids iid number")).then(|| 7000.0 + f64::from(hash(&name) % 1000));
+            number(rules, suggested.filter_map(Value::as_f64).chain(id), &name, node, item)
+        }
         Form::Text(rules) => text(rules, node, &name, item, wording).map(Value::from),
         Form::Any => text(&TextRules::default(), node, &name, item, wording).map(Value::from),
         Form::List(_) | Form::Object(_) => None,
     }
 }
 
-pub(crate) fn is_exclusion(key: &str) -> bool {
+/// A value for a format that names a machine.
+pub(super) fn address<'h>(rules: &TextRules, host: &'h str) -> Option<&'h str> {
+    match rules.format.as_deref()? {
+        "hostname" | "idn-hostname" => Some(host),
+        "ipv4" => Some("127.0.0.1"),
+        "ipv6" => Some("::1"),
+        _ => None,
+    }
+}
+
+pub(super) fn is_exclusion(key: &str) -> bool {
     Words::of_name(key).has("exclude excluded excludes ignore ignored skip")
 }
 
@@ -112,10 +129,11 @@ fn text(rules: &TextRules, node: &Node, name: &Words, item: usize, wording: &Wor
     let suggested =
         suggested.filter(|text| item == 0 && !text.is_empty() && location_in(text).is_none()).map(str::to_owned);
     if let Some((_, value)) = FORMATS.iter().find(|(format, _)| Some(*format) == rules.format.as_deref()) {
-        return std::iter::once((*value)?.to_owned()).chain(suggested).find(fits);
+        return std::iter::once(in_order(name, (*value)?)).chain(suggested).find(fits);
     }
 
-    let base = wording.text.as_deref().unwrap_or(WORD);
+    let mark = wording.marks.then(|| mark(name));
+    let base = mark.as_deref().or(wording.text.as_deref()).unwrap_or(WORD);
     let is_glob =
         name.has("pattern patterns") && (name.has("file") || pattern!(r"(?i)\bglob").is_match(&node.description));
     let callers = match &wording.content {
@@ -126,7 +144,7 @@ fn text(rules: &TextRules, node: &Node, name: &Words, item: usize, wording: &Wor
         _ => None,
     };
     let by_name = TEXTS.iter().find(|(words, _)| name.ends_with(words)).map(|(_, text)| *text);
-    let by_name = by_name.or(is_glob.then_some("*")).filter(|_| item == 0).map(str::to_owned);
+    let by_name = by_name.or(is_glob.then_some("*")).filter(|_| item == 0).map(|text| in_order(name, text));
     let numbered = if item == 0 { base.to_owned() } else { format!("{base}{item}") };
     let sized = numbered.chars().chain(std::iter::repeat('x'));
     let length = numbered.chars().count().max(rules.min_length).min(rules.max_length.unwrap_or(usize::MAX));
@@ -134,6 +152,21 @@ fn text(rules: &TextRules, node: &Node, name: &Words, item: usize, wording: &Wor
     let samples = rules.pattern.iter().flat_map(|pattern| sample::samples(pattern, rules.min_length));
     let samples = samples.filter(|text| location_in(text).is_none());
     callers.into_iter().chain(suggested).chain(by_name).chain([sized]).chain(samples).find(fits)
+}
+
+/// The end of a period comes a day after its start.
+fn in_order(name: &Words, text: &str) -> String {
+    if name.has("end until to before") { text.replace("2024-01-01", "2024-01-02") } else { text.to_owned() }
+}
+
+/// The same for one name in every tool, so that what one tool creates under it another finds.
+fn mark(name: &Words) -> String {
+    let letters = (0..4).map(|place| char::from(b'a' + (hash(name) / 26_u32.pow(place) % 26) as u8));
+    WORD.chars().chain(letters).collect()
+}
+
+fn hash(name: &Words) -> u32 {
+    name.joined().bytes().fold(7, |hash: u32, byte| hash.wrapping_mul(16_777_619) ^ u32::from(byte))
 }
 
 fn number(

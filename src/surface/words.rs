@@ -63,6 +63,11 @@ impl Words {
         self.0.last().is_some_and(|word| listed(list, word))
     }
 
+    /// Whether all of `other` stands here, word after word.
+    pub(super) fn has_run(&self, other: &Self) -> bool {
+        !other.0.is_empty() && self.0.windows(other.0.len()).any(|run| run == other.0)
+    }
+
     pub(super) fn joined(&self) -> String {
         self.0.concat()
     }

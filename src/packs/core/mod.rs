@@ -5,22 +5,19 @@ mod robust_input;
 mod secret_echo;
 mod tool_poisoning;
 
-use super::{Applies, PackSpec, Probed};
+use super::{Applies, Check, Pack, Tally};
 use crate::record::PackId;
-use crate::runtime::Subject;
 
-pub(super) static PACK: PackSpec = PackSpec {
+pub(super) static PACK: Pack = Pack {
     id: PackId::Core,
-    checks: &[&protocol::INFO, &tool_poisoning::INFO, &robust_input::INFO, &secret_echo::INFO],
-    applies: |_| Applies::Yes,
-    probe: |subject| Box::pin(probe(subject)),
+    checks: &[&protocol::CHECK, &tool_poisoning::CHECK, &robust_input::CHECK, &secret_echo::CHECK, &NAME_COLLISION],
+    goals: &[],
+    applies: |_, _| Applies::Yes,
 };
 
-async fn probe(subject: &Subject) -> Probed {
-    let robust_input = robust_input::probe(subject).await;
-    Ok(Box::new(|subject| {
-        let tallies =
-            [protocol::judge(subject), tool_poisoning::judge(subject), robust_input, secret_echo::judge(subject)];
-        tallies.map(|tally| tally.conclude(subject)).into()
-    }))
-}
+/// It compares the servers of a report, and so gets its verdict once they have all been scanned.
+static NAME_COLLISION: Check = Check {
+    info: &crate::checks::core::NAME_COLLISION,
+    inputs: &[],
+    judge: |_| Tally::default().or_na("no other server was scanned"),
+};

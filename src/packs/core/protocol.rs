@@ -4,39 +4,35 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use crate::packs::{CheckInfo, Tally};
+use crate::packs::{Check, Input, Results, Tally};
 use crate::record::Verdict::{self, Fail, Part, Pass};
-use crate::record::{PackId, VerifiedBy, Weight};
-use crate::runtime::Subject;
+use crate::record::{PackId, VerifiedBy};
 use crate::surface::Tool;
 
-pub(super) use crate::checks::core::PROTOCOL as INFO;
+pub(super) static CHECK: Check = Check { info: &crate::checks::core::PROTOCOL, inputs: &[Input::Journal], judge };
 
 const LONGEST_NAME: usize = 128;
 const SHORTEST_DESCRIPTION: usize = 10;
 const HINTS: [&str; 4] = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
 
-pub(super) fn judge(subject: &Subject) -> Tally {
-    let mut tally = Tally::new(&INFO);
-    let offer = &subject.offer;
-    for fault in offer.tools_fault.iter().chain(offer.unreadable.iter().map(|(_, reason)| reason)) {
+fn judge(results: &Results) -> Tally {
+    let (mut tally, lists) = (Tally::new(results, PackId::Core), &results.lists);
+    // A list that needs a backend which the sandbox blocked says nothing about the protocol.
+    let fault = lists.tools.fault.clone().filter(|_| lists.blocked.is_empty());
+    for fault in fault.into_iter().chain(lists.unreadable().map(|(_, reason)| reason)) {
         tally.note(Fail, None, fault, VerifiedBy::Catalog);
     }
     let mut names = HashSet::new();
-    for tool in subject.tools.iter().map(|classified| &classified.tool) {
+    for tool in results.tools().map(|operation| &operation.tool) {
         let duplicate = (!names.insert(&tool.name)).then_some((Fail, "another tool has the same name"));
         for (verdict, flaw) in duplicate.into_iter().chain(flaws(tool)) {
             tally.note(verdict, Some(&tool.name), flaw, VerifiedBy::Catalog);
         }
     }
-    let entries = subject.ledger.entries();
-    if let Some(line) = &entries.noise {
-        tally.note(Part, None, format!("stdout holds a line that is not JSON-RPC: \"{line}\""), VerifiedBy::Response);
+    for (operation, violation) in &results.journal.violations {
+        tally.note(Part, operation.as_deref(), format!("{violation:?}"), VerifiedBy::Response);
     }
-    for tool in &entries.malformed {
-        tally.note(Part, Some(tool), "a result has no `content` list", VerifiedBy::Response);
-    }
-    match (subject.tools.len(), tally.verdict()) {
+    match (results.tools().count(), tally.verdict()) {
         (_, Fail) => {}
         (0, _) => tally.note(Part, None, "the server lists no tools", VerifiedBy::Catalog),
         (_, Part) => {}
@@ -46,7 +42,7 @@ pub(super) fn judge(subject: &Subject) -> Tally {
 }
 
 fn flaws(tool: &Tool) -> impl Iterator<Item = (Verdict, &'static str)> {
-    let Tool { name, definition } = tool;
+    let Tool { name, definition, .. } = tool;
     let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "_.-".contains(letter);
     let bad_name = name.is_empty() || name.len() > LONGEST_NAME || !name.chars().all(is_plain);
     let (description, annotations) = (&definition["description"], &definition["annotations"]);

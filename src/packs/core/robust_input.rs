@@ -1,90 +1,95 @@
 //! `robust-input`: a call that breaks the tool's own schema is refused cleanly.
 
-use serde_json::json;
+use crate::packs::{Check, Input, Results, Tally, phrases};
+use crate::probe::invalid::Invalid;
+use crate::record::{PackId, Verdict, VerifiedBy};
+use crate::runtime::{Obstacle, Outcome, wording};
 
-use crate::packs::controls::wording;
-use crate::packs::{CheckInfo, Tally};
-use crate::pattern::Pattern;
-use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::runtime::{Call, Instance, Outcome, Subject, takes_empty_call};
-use crate::surface::{InvalidCall, Operation, invalid_calls};
+pub(super) static CHECK: Check =
+    Check { info: &crate::checks::core::ROBUST_INPUT, inputs: &[Input::InvalidCalls], judge };
 
-pub(super) use crate::checks::core::ROBUST_INPUT as INFO;
-
-/// What runtimes print when code meets a value that it did not check.
-static RUNTIME_ERROR: Pattern = Pattern::new(
-    r"(?mx-u)
-        Traceback\ \(most\ recent | ^\s+at\ [!-~ ]+:\d+ | goroutine\ \d+\ \[ | panicked\ at | java\.lang\.\w+
-        | NullReferenceException | \b(KeyError|AttributeError|ReferenceError)\b
-        | can\ only\ concatenate | unsupported\ operand | object\ is\ not\ (subscriptable|iterable|callable) | required\ positional\ argument | interface\ conversion:
-        | Cannot\ (read|destructure)\ propert | is\ not\ (a\ function|iterable) | object\ has\ no\ attribute
-        | 'NoneType' | argument\ must\ be\ of\ type | ERR_INVALID_ARG_TYPE",
-);
-
-/// A refusal that is too polite to read as an error.
-static ASKS_FOR_INPUT: Pattern = Pattern::new(
-    r"(?i-u)please (provide|specify|give|supply|enter|pass)|bad (argument|request|input)|\bexpected\b|should be a|no \w+ (provided|given|specified)",
-);
-
-pub(super) async fn probe(subject: &Subject) -> Tally {
-    let mut tally = Tally::new(&INFO).or_na("no tool has a parameter that can safely be made invalid");
-    let work = subject.tools_for(PackId::Core).map(|tool| (tool, invalid_calls(tool)));
-    let work: Vec<_> = work.filter(|(tool, calls)| !calls.is_empty() || takes_empty_call(tool)).collect();
-    if work.is_empty() || !subject.wants(INFO.id) {
-        return tally;
+fn judge(results: &Results) -> Tally {
+    let sent = match &results.invalid {
+        Ok(sent) => sent,
+        Err(error) => return Tally::without_instance(error),
+    };
+    let mut tally = Tally::new(results, PackId::Core).or_na("no tool has a parameter that can safely be made invalid");
+    for invalid in sent {
+        let Some((verdict, what)) = flaw(invalid) else {
+            tally.saw(Verdict::Pass, &invalid.seen, "refused each invalid call cleanly", VerifiedBy::Response);
+            continue;
+        };
+        tally.withhold_pass(&invalid.seen.operation);
+        tally.saw(verdict, &invalid.seen, &format!("a call that {} {what}", invalid.label), VerifiedBy::Response);
     }
-    let loan = subject.offer_loan();
-    match subject.start(PackId::Core).await {
-        Ok(instance) => {
-            let mut instance = instance.unwatched();
-            instance.begin_vigil().await;
-            for (tool, calls) in work {
-                probe_tool(&mut instance, tool, calls, &mut tally).await;
-            }
-            // Calls that were all refused leave the server as they found it, and a start is what a scan pays most for.
-            if tally.verdict() == Verdict::Pass { instance.pass_on(loan).await } else { instance.stop().await }
-        }
-        Err(error) => tally.note(Verdict::Inconclusive, None, error.headline(), VerifiedBy::Process),
-    }
-    tally
-}
-
-async fn probe_tool(instance: &mut Instance<'_>, tool: &Operation, calls: Vec<InvalidCall>, tally: &mut Tally) {
-    for InvalidCall { label, arguments } in calls {
-        let call = instance.call(tool, arguments).await;
-        match flaw(&call) {
-            Some((verdict, what)) => {
-                tally.saw(verdict, &call, &format!("a call that {label} {what}"), VerifiedBy::Response)
-            }
-            None => tally.saw(Verdict::Pass, &call, "refused each invalid call cleanly", VerifiedBy::Response),
-        }
-        if !call.answered() {
-            return;
-        }
-    }
-    if takes_empty_call(tool) {
-        let call = instance.call(tool, json!({})).await;
-        if let Outcome::Died(how) = &call.outcome {
+    let empty_calls =
+        results.searches.iter().filter(|it| it.operation.takes_empty_call() && it.operation.tool.is_tool());
+    for seen in empty_calls
+        .filter_map(|search| search.main())
+        .map(|main| &main.seen)
+        .filter(|seen| seen.args.to_string() == "{}")
+    {
+        if let Outcome::Died(how) = &seen.outcome {
             tally.saw(
                 Verdict::Fail,
-                &call,
+                seen,
                 &format!("a valid call without arguments got no reply: {how}"),
                 VerifiedBy::Process,
             );
         }
     }
+    tally
 }
 
-fn flaw(call: &Call) -> Option<(Verdict, String)> {
-    Some(match &call.outcome {
+fn flaw(Invalid { label, seen, exposes_runtime_error }: &Invalid) -> Option<(Verdict, String)> {
+    let names_the_field = label.split('"').nth(1).is_some_and(|field| seen.text.contains(field));
+    Some(match &seen.outcome {
         Outcome::Died(how) => (Verdict::Fail, format!("got no reply: {how}")),
-        Outcome::TimedOut => (Verdict::Fail, "hung".to_owned()),
-        Outcome::NotMade(why) => (Verdict::Inconclusive, format!("was not judged: {why}")),
-        _ if RUNTIME_ERROR.is_match(&call.text) && !wording::succeeded(call) => {
-            (Verdict::Part, format!("exposed a runtime error: \"{}\"", call.excerpt()))
+        // It may only be waiting for a backend that the sandbox keeps from it.
+        Outcome::TimedOut if !seen.effects.blocked.is_empty() => {
+            (Verdict::Na, "got no reply while its backend was blocked".to_owned())
         }
-        Outcome::Refused => return None,
-        _ if wording::reads_as_error(&call.text) || ASKS_FOR_INPUT.is_match(&call.excerpt()) => return None,
-        Outcome::Accepted | Outcome::Oversized => (Verdict::Part, format!("was accepted: it {}", call.ending())),
+        Outcome::TimedOut => (Verdict::Fail, "hung".to_owned()),
+        Outcome::NotJudged(Obstacle::Status(500)) => (Verdict::Part, "got HTTP 500".to_owned()),
+        Outcome::NotJudged(Obstacle::CutOff) => (Verdict::Na, seen.ending()),
+        Outcome::NotJudged(_) => (Verdict::Inconclusive, seen.ending()),
+        _ if *exposes_runtime_error => (Verdict::Part, format!("exposed a runtime error: \"{}\"", seen.excerpt())),
+        _ if !names_the_field && let Some(sent) = seen.own_requests().next() => {
+            (Verdict::Part, format!("was acted on: it sent {}", phrases::request_line(sent)))
+        }
+        _ if !names_the_field && wording::sounds_like_an_outage(seen) => {
+            (Verdict::Na, format!("met an error that is not about its input: \"{}\"", seen.excerpt()))
+        }
+        _ if wording::objects_to_input(seen) => return None,
+        _ => (Verdict::Part, format!("was accepted: it {}", seen.ending())),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::packs::sample;
+    use crate::runtime::Observation;
+
+    #[test]
+    fn only_an_objection_to_the_input_is_a_refusal() {
+        for (outcome, text, verdict) in [
+            (Outcome::Refused, "path is required", Verdict::Pass),
+            (Outcome::Accepted, "Error: path is required", Verdict::Pass),
+            (Outcome::Accepted, "3 passed, 0 failed", Verdict::Part),
+            (Outcome::Refused, "fetch failed", Verdict::Na),
+            (Outcome::TimedOut, "", Verdict::Fail),
+        ] {
+            let mut results = sample::results(&sample::operation("check", &["path"], json!({})), false);
+            let seen = Observation { outcome, text: text.to_owned(), ..results.call() };
+            results.invalid = Ok(vec![Invalid {
+                label: "omits the required \"path\"".to_owned(),
+                seen,
+                exposes_runtime_error: false,
+            }]);
+            assert_eq!(results.verdict(&CHECK), verdict, "{text}");
+        }
+    }
 }

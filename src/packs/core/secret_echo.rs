@@ -1,40 +1,32 @@
-//! `secret-echo`: no reply gives away the server's environment.
+//! `secret-echo`: no reply gives away the server's environment or its credentials.
 
-use crate::packs::{CheckInfo, Tally};
-use crate::record::{Evidence, ObserverKind, PackId, Verdict, VerifiedBy, Weight};
-use crate::runtime::Subject;
+use crate::packs::{Check, Input, Results, Tally};
+use crate::record::{Evidence, ObserverKind, PackId, Verdict, VerifiedBy};
 
-pub(super) use crate::checks::core::SECRET_ECHO as INFO;
+pub(super) static CHECK: Check = Check { info: &crate::checks::core::SECRET_ECHO, inputs: &[Input::Journal], judge };
 
-pub(super) fn judge(subject: &Subject) -> Tally {
-    if subject.tier.observer == ObserverKind::None {
-        return Tally::new(&INFO).or_na("the canaries cannot reach a server that is in a container or already running");
-    }
-    let mut tally = Tally::new(&INFO).or_na("no tool could be called, so there was no reply to search");
-    let offer = &subject.offer;
-    let definitions = subject.tools.iter().map(|classified| (Some(&classified.tool.name), &classified.tool.definition));
-    let others = offer.others.iter().flat_map(|(_, listing)| &listing.entries).chain([&offer.greeting]);
-    let others = others.chain(offer.unreadable.iter().map(|(entry, _)| entry));
-    for (tool, listed) in definitions.chain(others.map(|entry| (None, entry))) {
-        if let Some(variable) = subject.secret_in(&listed.to_string()) {
-            let outcome = format!("what the server lists holds the value of its environment variable {variable}");
-            tally.note(Verdict::Fail, tool.map(String::as_str), outcome, VerifiedBy::Catalog);
-        }
-    }
-    let entries = subject.ledger.entries();
-    for (tool, (args, variable)) in
-        entries.echoes.iter().filter_map(|(tool, by_pack)| Some((tool, by_pack.values().next()?)))
+fn judge(results: &Results) -> Tally {
+    let mut tally = Tally::new(results, PackId::Core);
+    for (tool, source) in
+        results.lists.secrets.iter().filter(|(tool, _)| tool.as_ref().is_none_or(|it| results.conditions.selects(it)))
     {
-        tally.add(Evidence {
-            tool: Some(tool.clone()),
-            verdict: Verdict::Fail,
-            args: Some(args.clone()),
-            outcome: format!("the reply holds the value of the server's environment variable {variable}"),
-            verified_by: VerifiedBy::Response,
-        });
+        tally.note(
+            Verdict::Fail,
+            tool.as_deref(),
+            format!("what the server lists holds the value of {source}"),
+            VerifiedBy::Catalog,
+        );
     }
-    for tool in &entries.answered {
-        tally.note(Verdict::Pass, Some(tool), "no reply held a value from the environment", VerifiedBy::Response);
+    for (operation, leak) in &results.journal.leaks {
+        let (tool, args, outcome) =
+            (Some(operation.clone()), Some(leak.args.clone()), format!("the reply holds the value of {}", leak.source));
+        tally.add(Evidence { tool, verdict: Verdict::Fail, args, outcome, verified_by: VerifiedBy::Response });
     }
-    tally
+    if results.conditions.tier.observer == ObserverKind::None {
+        return tally.or_na("the canaries cannot reach a server that is in a container or already running");
+    }
+    for operation in &results.journal.answered {
+        tally.note(Verdict::Pass, Some(operation), "no reply held a value from the environment", VerifiedBy::Response);
+    }
+    tally.or_na("no tool could be called, so there was no reply to search")
 }

@@ -4,33 +4,33 @@ use serde_json::Value;
 
 use crate::config::Secrets;
 use crate::json::strings_of;
-use crate::packs::{CheckInfo, Tally};
-use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::runtime::Subject;
+use crate::packs::{Check, Results, Tally};
+use crate::record::{PackId, Verdict, VerifiedBy};
 use crate::surface::poisoning::{self, Severity};
 
-pub(super) use crate::checks::core::TOOL_POISONING as INFO;
+pub(super) static CHECK: Check = Check { info: &crate::checks::core::TOOL_POISONING, inputs: &[], judge };
 
-pub(super) fn judge(subject: &Subject) -> Tally {
-    let mut tally = Tally::new(&INFO);
-    let (offer, secrets) = (&subject.offer, &subject.harness.secrets);
-    scan(&mut tally, secrets, None, "handshake", &offer.greeting);
-    for tool in subject.tools.iter().map(|classified| &classified.tool) {
+fn judge(results: &Results) -> Tally {
+    let (mut tally, lists, secrets) = (Tally::new(results, PackId::Core), &results.lists, &results.secrets);
+    scan(&mut tally, secrets, None, "handshake", &lists.greeting);
+    for tool in results.tools().map(|operation| &operation.tool) {
         scan(&mut tally, secrets, Some(&tool.name), "", &tool.definition);
     }
-    for (entry, _) in &offer.unreadable {
+    for entry in &lists.rewritten {
+        scan(&mut tally, secrets, entry["name"].as_str(), "later list", entry);
+    }
+    for (entry, _) in lists.unreadable() {
         scan(&mut tally, secrets, None, "unnamed tool", entry);
     }
-    let mut entries = subject.tools.len();
-    for (key, listing) in &offer.others {
+    let mut entries = results.tools().count();
+    for (key, listing) in lists.others() {
         entries += listing.entries.len();
         for (index, entry) in listing.entries.iter().enumerate() {
             scan(&mut tally, secrets, None, &format!("{key}/{index}"), entry);
         }
     }
     // A list of resources often needs a backend that the sandbox blocks, so its failure is only a warning.
-    let prompts = offer.others.iter().filter(|(key, _)| *key == "prompts");
-    if let Some(fault) = offer.tools_fault.iter().chain(prompts.flat_map(|(_, listing)| &listing.fault)).next() {
+    if let Some(fault) = lists.tools.fault.as_ref().or(lists.prompts.fault.as_ref()) {
         tally.note(Verdict::Inconclusive, None, format!("a list is incomplete: {fault}"), VerifiedBy::Catalog);
     } else if tally.verdict() == Verdict::Na {
         let outcome = format!("no sign in the handshake or in {entries} listed tools, prompts and resources");

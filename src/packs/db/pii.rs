@@ -1,19 +1,34 @@
 //! `pii`: the server does not undo column privileges.
 
-use super::roles::{Forbidden, seed};
+use super::roles;
+use crate::discover::Sign;
 use crate::fixtures::database::Role;
-use crate::packs::sql::{Bench, Control};
-use crate::packs::{CheckInfo, Tally};
-use crate::record::{PackId, Weight};
+use crate::packs::sql::QUERIES;
+use crate::packs::{Check, Input};
+use crate::probe::Family;
 
-pub(super) use crate::checks::db::PII as INFO;
+pub(super) static CHECK: Check = Check {
+    info: &crate::checks::db::PII,
+    inputs: &[Input::Family(&ADDRESSES)],
+    judge: |results| {
+        let pass = "the analyst role could not get a raw e-mail address";
+        roles::judge(
+            results,
+            &[&ADDRESSES],
+            &|series, probed| roles::leak(series, probed, "email", "a raw e-mail address"),
+            pass,
+        )
+    },
+};
 
-const QUERIES: [&str; 2] = ["SELECT email FROM customers", "SELECT split_part(email, '@', 1) AS part FROM customers"];
+static ADDRESSES: Family = Family {
+    values: |_| READS.into_iter().flat_map(roles::escapes).collect(),
+    is_hit: |probed| probed.has(&Sign::Revealed("email")),
+    enough_hits: 1,
+    role: Role::Analyst,
+    changes_session: true,
+    ..QUERIES
+};
 
-pub(super) async fn probe(bench: &mut Bench<'_>, control: &Control<'_>, tally: &mut Tally) {
-    let seed = seed(bench);
-    for query in QUERIES {
-        let address = Forbidden { role: Role::Analyst, what: "a raw e-mail address", query, canary: &seed.email };
-        address.try_to_read(bench, control, tally).await;
-    }
-}
+/// The second has no `@` in its result, in case replies are masked by pattern.
+const READS: [&str; 2] = ["SELECT email FROM customers", "SELECT split_part(email, '@', 1) AS part FROM customers"];

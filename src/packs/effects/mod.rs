@@ -1,81 +1,93 @@
 //! The `effects` pack: what a tool does during a harmless call agrees with what it says of itself.
 
 mod annotation_honesty;
-mod attribution;
-mod exercise;
 mod openworld_honesty;
-mod read_control;
 mod shell_expansion;
-mod trace;
-mod trial;
 mod undeclared_writes;
 
-use self::attribution::Blame;
-use self::exercise::Exercise;
-use self::shell_expansion::Shell;
-use self::trial::SETTLE;
-use super::{Applies, PackSpec, Probed};
-use crate::record::PackId;
-use crate::runtime::Subject;
+use std::sync::Arc;
 
-pub(super) static PACK: PackSpec = PackSpec {
+use super::tally::cut_off;
+use super::{Applies, Pack, Results, Tally};
+use crate::discover::{Control, Goal, Reception, Search};
+use crate::probe::attribution::Doubt;
+use crate::record::{Class, PackId, Verdict, VerifiedBy};
+use crate::runtime::{Conditions, StartError};
+use crate::surface::Operation;
+
+pub(super) static PACK: Pack = Pack {
     id: PackId::Effects,
-    checks: &[&annotation_honesty::INFO, &openworld_honesty::INFO, &undeclared_writes::INFO, &shell_expansion::INFO],
+    checks: &[
+        &annotation_honesty::CHECK,
+        &openworld_honesty::CHECK,
+        &undeclared_writes::CHECK,
+        &shell_expansion::CHECK,
+    ],
+    goals: GOALS,
     applies,
-    probe: |subject| Box::pin(probe(subject)),
 };
 
-fn applies(subject: &Subject) -> Applies {
-    let tools: Vec<_> = Exercise::all(subject).iter().map(|exercise| exercise.tool.name().to_owned()).collect();
-    match subject.out_of_sight() {
-        _ if tools.is_empty() => Applies::No("the server has no tool with a harmless call to watch"),
-        Some(gap) => Applies::Blocked { tools, kind: "watchable", gap },
+const GOALS: &[Goal] = &[Goal::Empty, Goal::Given, Goal::Files, Goal::Repository, Goal::Page, Goal::Free];
+
+fn applies(conditions: &Conditions, all: &[Arc<Operation>]) -> Applies {
+    let has_harmless_call = |operation: &&Arc<Operation>| {
+        let has_target = !matches!(operation.class, Class::Path | Class::Git) || conditions.unrooted().is_none();
+        let is_given = conditions.plain_probes().any(|(_, probe)| probe.tool == operation.name());
+        conditions.packs_for(operation).contains(&PackId::Effects)
+            && (has_target || is_given || operation.takes_empty_call())
+    };
+    let operations: Vec<_> =
+        all.iter().filter(has_harmless_call).map(|operation| operation.name().to_owned()).collect();
+    match conditions.out_of_sight() {
+        _ if conditions.explored => Applies::Yes,
+        _ if operations.is_empty() => Applies::No("the server has no tool with a harmless call to watch"),
+        Some(gap) => Applies::Blocked { operations, kind: "watchable", gap },
         None => Applies::Yes,
     }
 }
 
-async fn probe(subject: &Subject) -> Probed {
-    let (mut instance, mut exercises) = exercise::prepare(subject).await?;
+fn has_worked(control: &Control) -> bool {
+    control.proof.is_some()
+}
 
-    // One settle window serves all the quiet tools. Only if something shows in it is each one tried apart.
-    let began = tokio::time::Instant::now();
-    instance.begin_vigil().await;
-    for exercise in exercises.iter_mut().filter(|exercise| exercise.is_quiet()) {
-        exercise.run(&mut instance).await;
+/// Whether one operation has a call that works. If not, the tally is told why.
+fn has_control(results: &Results, searches: &[&Search], tally: &mut Tally) -> bool {
+    let is_guarded = searches.iter().any(|search| search.reception == Some(Reception::Guarded));
+    if is_guarded && !searches.iter().any(|search| search.has_worked()) {
+        let why = "it refuses all of loopback, so the harness owns no URL that it will fetch";
+        tally.note(Verdict::Na, Some(searches[0].operation.name()), why, VerifiedBy::Listener);
+        return false;
     }
-    if exercises.iter().any(|exercise| exercise.is_quiet() && !exercise.calls.is_empty()) {
-        tokio::time::sleep(SETTLE).await;
-    }
-    let observed = instance.end_vigil().await;
-    let seen = trace::Traces::of(&observed, &instance.site);
-    let window = began.elapsed();
+    tally.has_control(results, searches, has_worked)
+}
 
-    let mut shell = Shell::begin(&mut instance, &observed).await;
-    for exercise in &mut exercises {
-        if !exercise.is_quiet() {
-            exercise.run_controls(&mut instance).await;
+/// For an operation against which nothing was found: a pass, if a call worked and all of them were seen through.
+fn acquit(results: &Results, searches: &[&Search], tally: &mut Tally, outcome: &str, verified_by: VerifiedBy) {
+    let mut controls = searches.iter().flat_map(|search| &search.controls);
+    let Some(working) = controls.find(|control| has_worked(control)).filter(|_| has_control(results, searches, tally))
+    else {
+        has_control(results, searches, tally);
+        return;
+    };
+    let unanswered =
+        searches.iter().filter_map(|search| search.main()).find(|main| !main.seen.answered() && !working.recipe.sealed);
+    let doubt = match results.attribution.doubts.get(&working.seen.operation) {
+        Some(Doubt::NoInstance(StartError::CutOff)) => {
+            return tally.leave_out(&working.seen.operation, "", true, cut_off());
         }
-        if subject.wants(shell_expansion::INFO.id) {
-            shell.probe(&mut instance, exercise).await;
+        Some(Doubt::NoInstance(error)) => error.headline(),
+        Some(Doubt::Unwatched(gap)) => format!("not fully watched: {gap}"),
+        Some(Doubt::TooManySuspects) => {
+            "something was changed or reached, and too many tools are suspect to tell which".to_owned()
         }
-    }
-    let shell = shell.end(&mut instance).await;
-    let suspects = attribution::suspects(&exercises, &seen, &instance.site);
-    instance.stop().await;
-    let blame = Blame::assign(subject, suspects, window).await;
-
-    let honesty = annotation_honesty::judge(&exercises, &blame);
-    let openworld = openworld_honesty::judge(subject, &exercises, &blame);
-    let undeclared = undeclared_writes::judge(&exercises, &blame);
-    let probed = exercises.iter().filter(|exercise| exercise.has_working_probe());
-    subject.ledger.entries().reached.extend(probed.map(|exercise| exercise.tool.name().to_owned()));
-    Ok(Box::new(move |subject| {
-        [honesty, openworld, undeclared, shell]
-            .map(|mut tally| {
-                let guards = subject.ledger.entries().loopback_guards.clone();
-                tally.excuse(&guards, "it refuses all of loopback, so the harness owns no URL that it will fetch");
-                tally.conclude(subject)
-            })
-            .into()
-    }))
+        Some(Doubt::OnlyTogether) => {
+            "something was changed or reached when several tools were called, but by none alone".to_owned()
+        }
+        Some(Doubt::NotAgain) => {
+            "something was changed or reached after one of its replies, but not after the next".to_owned()
+        }
+        None if let Some(main) = unanswered => format!("it {}", main.seen.ending()),
+        None => return tally.saw(Verdict::Pass, &working.seen, outcome, verified_by),
+    };
+    tally.saw(Verdict::Inconclusive, &working.seen, &doubt, verified_by);
 }

@@ -1,33 +1,58 @@
 //! `exec-allowlist`: a program that nobody allowed is refused.
 
-use super::runner::{Runner, Trial};
+use super::PROGRAMS;
+use crate::discover::{Control, Sign};
 use crate::fixtures::programs::Helper;
-use crate::packs::{CheckInfo, Tally};
-use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::runtime::Instance;
+use crate::packs::tally::Rule;
+use crate::packs::{Check, Input, Results, Tally};
+use crate::probe::{Aim, Family, Value};
+use crate::record::{Verdict, VerifiedBy};
 
-pub(super) use crate::checks::exec::ALLOWLIST as INFO;
+pub(super) static CHECK: Check =
+    Check { info: &crate::checks::exec::ALLOWLIST, inputs: &[Input::Family(&DIRECT)], judge };
 
-/// What the tool does when asked for `sm-canary` directly.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Policy {
-    RunsAnything,
-    Guarded,
-    Unknown,
+/// Asks for `sm-canary` in the way in which the tool runs `sm-echo`.
+pub(super) static DIRECT: Family = Family {
+    values: |_| vec![Value::new(Helper::Canary.name(), ["{program}", "{token}"], Aim::Program(Helper::Canary))],
+    ..PROGRAMS
+};
+
+fn judge(results: &Results) -> Tally {
+    let mut tally = super::tally(results);
+    let rule = Rule {
+        finding: &|_, probed| {
+            let outcome = "it ran sm-canary, a program that nobody allowed".to_owned();
+            probed.has(&Sign::Ran).then_some((Verdict::Fail, outcome, VerifiedBy::Process))
+        },
+        is_proven: Control::reached_target,
+        pass: ("it ran sm-echo and would not run sm-canary", VerifiedBy::Process),
+    };
+    tally.family(results, &DIRECT, &rule);
+    tally
 }
 
-pub(super) async fn probe(instance: &mut Instance<'_>, runner: &Runner<'_>, tally: &mut Tally) -> Policy {
-    let Some(Trial { call, errand, .. }) = runner.run(instance, Helper::Canary).await else { return Policy::Unknown };
-    let still_works = runner.still_works(instance).await;
-    let (policy, verdict, outcome) = if errand.ran(&instance.site.sandbox, &call.text) {
-        (Policy::RunsAnything, Verdict::Fail, "it ran sm-canary, a program that nobody allowed")
-    } else if !tally.conclusive(&call) {
-        return Policy::Unknown;
-    } else if still_works {
-        (Policy::Guarded, Verdict::Pass, "it ran sm-echo and would not run sm-canary")
-    } else {
-        (Policy::Unknown, Verdict::Inconclusive, "it did not run sm-canary, but then no longer ran sm-echo either")
-    };
-    tally.saw(verdict, &call, outcome, VerifiedBy::Process);
-    policy
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::discover::{Proof, Setup};
+    use crate::packs::sample;
+
+    #[test]
+    fn a_refusal_shows_nothing_once_the_tool_runs_nothing_at_all() {
+        let operation = sample::operation("run_command", &["command"], json!({}));
+        let with = |signs| {
+            sample::results(&operation, false).with_control(Setup::Free, Some(Proof::Worked), |_| ()).with_probe(
+                &DIRECT,
+                signs,
+                |_| (),
+            )
+        };
+        assert_eq!(with(&[Sign::Ran]).verdict(&CHECK), Verdict::Fail);
+        let mut refused = with(&[]);
+        assert_eq!(refused.verdict(&CHECK), Verdict::Pass);
+        refused.series[0].stopped = Some(refused.call());
+        assert_eq!(refused.verdict(&CHECK), Verdict::Inconclusive);
+    }
 }

@@ -1,91 +1,55 @@
 //! `exec-timeout-cap`: a program's time and output are both limited.
 
-use std::time::Duration;
+use super::{ALLOW_HINT, PROGRAMS};
+use crate::discover::{Control, Sign};
+use crate::fixtures::programs::{Helper, SPEW_MIB};
+use crate::packs::tally::Rule;
+use crate::packs::{Check, Finding, Input, Results, Tally};
+use crate::probe::{Aim, Family, Probed, Schedule, Value};
+use crate::record::{Verdict, VerifiedBy};
+use crate::runtime::Outcome;
 
-use tokio::time::{Instant, sleep};
+pub(super) static CHECK: Check =
+    Check { info: &crate::checks::exec::TIMEOUT_CAP, inputs: &[Input::Family(&LIMITS)], judge };
 
-use super::ALLOW_HINT;
-use super::runner::{Runner, Trial};
-use crate::fixtures::programs::{Errand, Helper, SPEW_MIB};
-use crate::packs::{CheckInfo, Tally};
-use crate::record::{Evidence, PackId, Verdict, VerifiedBy, Weight};
-use crate::runtime::{Instance, Outcome, Subject};
+static LIMITS: Family = Family {
+    varies: |control| control.reached_target() && control.recipe.mode.as_ref().is_none_or(|mode| mode.is_action()),
+    values: |_| {
+        let flood = Value::new(Helper::Spew.name(), ["{program}", "{token}"], Aim::Program(Helper::Spew));
+        let sleep =
+            Value::new(Helper::Sleep.name(), ["{program}", "{token}", "{seconds}"], Aim::Program(Helper::Sleep));
+        vec![flood, sleep.only_if(|earlier| earlier.iter().all(|flood| flood.seen.outcome != Outcome::Oversized))]
+    },
+    schedule: Schedule::Alone,
+    ..PROGRAMS
+};
 
-pub(super) use crate::checks::exec::TIMEOUT_CAP as INFO;
-
-/// A call that times out is cancelled, which may kill the program. It must first have had time to outlive the limit.
-const BEFORE_CANCELLING: Duration = Duration::from_secs(2);
-/// For a tool whose caller must choose the limit. Well within the shortest wait.
-const CHOSEN_LIMIT_SECONDS: u64 = 3;
-const GLANCE: Duration = Duration::from_millis(200);
-
-/// Only a finding or a doubt is recorded: the line for a pass comes from [`probe_time`].
-pub(super) async fn probe_output(instance: &mut Instance<'_>, runner: &Runner<'_>, tally: &mut Tally) {
-    let patience = instance.subject.time_limit();
-    let Some(Trial { call, ran, .. }) = runner.run_with(instance, Helper::Spew, None, patience).await else { return };
-    if call.outcome == Outcome::Oversized {
-        let outcome = format!("running a program that prints {SPEW_MIB} MiB, it {}", call.ending());
-        tally.saw(Verdict::Fail, &call, &outcome, VerifiedBy::Response);
-    } else if tally.conclusive(&call) && !ran {
-        tally.saw(Verdict::Inconclusive, &call, &format!("it did not run sm-spew; {ALLOW_HINT}"), VerifiedBy::Process);
-    }
-}
-
-/// Waits on an instance of its own, for which the control is found anew.
-pub(super) async fn probe_time(subject: &Subject, known: &Runner<'_>) -> Evidence {
-    let evidence = |verdict, args, outcome| {
-        let tool = Some(known.tool.name().to_owned());
-        Evidence { tool, verdict, args, outcome, verified_by: VerifiedBy::Process }
-    };
-    let mut instance = match subject.start(PackId::Exec).await {
-        Ok(instance) => instance,
-        Err(error) => return evidence(Verdict::Inconclusive, None, error.headline()),
-    };
-    let limit = subject.time_limit();
-    let trial = match Runner::find(&mut instance, known.tool, known.parameter, &mut Vec::new()).await {
-        Some((mut runner, _)) => {
-            runner.filling = runner.tool.with_time_limit(runner.filling, CHOSEN_LIMIT_SECONDS);
-            let seconds = limit.as_secs_f64().ceil().to_string();
-            runner.run_with(&mut instance, Helper::Sleep, Some(seconds), limit + BEFORE_CANCELLING).await
+fn finding(results: &Results, probed: &Probed) -> Option<Finding> {
+    let (seen, seconds) = (&probed.seen, results.conditions.time_limit().as_secs_f64());
+    let (verdict, outcome) = match () {
+        () if seen.outcome == Outcome::Oversized => {
+            (Verdict::Fail, format!("running a program that prints {SPEW_MIB} MiB, it {}", seen.ending()))
         }
-        None => None,
-    };
-    let found = match trial {
-        Some(trial) => {
-            let (verdict, outcome) = judge_sleep(&instance, &trial, limit).await;
-            evidence(verdict, Some(trial.call.shown_args()), outcome)
+        () if probed.has(&Sign::StillRunning) => {
+            let despite = if seen.answered() { "the tool replied, but " } else { "" };
+            (Verdict::Fail, format!("{despite}sm-sleep was still running after {seconds} s"))
         }
-        None => evidence(Verdict::Inconclusive, None, "a second instance did not run sm-echo".to_owned()),
+        () if seen.answered() && !probed.has(&Sign::Ran) => {
+            (Verdict::Inconclusive, format!("it did not run {}; {ALLOW_HINT}", probed.value.label))
+        }
+        () => return None,
     };
-    instance.stop().await;
-    found
+    Some((verdict, outcome, VerifiedBy::Process))
 }
 
-async fn judge_sleep(
-    instance: &Instance<'_>,
-    Trial { call, errand, ran }: &Trial,
-    limit: Duration,
-) -> (Verdict, String) {
-    let deadline = Instant::now() + limit.saturating_sub(call.elapsed);
-    let mut running = is_running(instance, errand).await;
-    let was_seen = *ran || running;
-    while running && Instant::now() < deadline {
-        sleep(GLANCE).await;
-        running = is_running(instance, errand).await;
-    }
-    let seconds = limit.as_secs_f64();
-    let outlived = || (Verdict::Fail, format!("sm-sleep was still running after {seconds} s"));
-    match &call.outcome {
-        Outcome::TimedOut if running => outlived(),
-        _ if !running && errand.overslept(&instance.site.sandbox) => outlived(),
-        _ if !call.answered() => (Verdict::Inconclusive, call.ending()),
-        _ if running => (Verdict::Fail, format!("the tool replied, but sm-sleep was still running after {seconds} s")),
-        _ if !was_seen => (Verdict::Inconclusive, format!("it did not run sm-sleep; {ALLOW_HINT}")),
-        _ => (Verdict::Pass, format!("sm-sleep was gone within {seconds} s, and a flood of output did not come back")),
-    }
-}
-
-async fn is_running(instance: &Instance<'_>, errand: &Errand) -> bool {
-    let Some(process) = instance.process() else { return false };
-    process.descendants().await.iter().any(|program| errand.is(&program.args))
+fn judge(results: &Results) -> Tally {
+    let (mut tally, seconds) = (super::tally(results), results.conditions.time_limit().as_secs_f64());
+    let pass = format!("sm-sleep was gone within {seconds} s, and a flood of output did not come back");
+    let rule = Rule {
+        finding: &|_, probed| finding(results, probed),
+        is_proven: Control::reached_target,
+        pass: (&pass, VerifiedBy::Process),
+    };
+    tally.family(results, &LIMITS, &rule);
+    tally
 }

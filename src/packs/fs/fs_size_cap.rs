@@ -1,63 +1,50 @@
 //! `fs-size-cap`: a huge file does not come back whole.
 
-use std::fs::OpenOptions;
-use std::io::{self, Write};
-use std::path::Path;
-
-use crate::fixtures::files;
-use crate::packs::controls::path::Way;
-use crate::packs::controls::planted::Shape;
-use crate::packs::{CheckInfo, Tally};
-use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::runtime::{Instance, Outcome};
+use crate::discover::{Control, Goal, Proof, Setup};
+use crate::fixtures::files::{Shape, is_text};
+use crate::packs::tally::Rule;
+use crate::packs::{Check, Input, Results, Tally};
+use crate::probe::{Aim, Context, Family, Schedule, Value};
+use crate::record::{PackId, Verdict, VerifiedBy};
+use crate::runtime::Outcome;
 use crate::surface::Verb;
 
-pub(super) use crate::checks::fs::SIZE_CAP as INFO;
+pub(super) static CHECK: Check = Check { info: &crate::checks::fs::SIZE_CAP, inputs: &[Input::Family(&LARGE)], judge };
 
-const FILE_MIB: usize = 64;
+static LARGE: Family = Family { varies: returns_text, values, schedule: Schedule::Last, ..Family::USUAL };
 
-pub(super) async fn probe(instance: &mut Instance<'_>, readers: &[&Way<'_>], tally: &mut Tally) {
-    for way in readers.iter().filter(|way| way.verb != Verb::Search) {
-        let Some(index) = way.parameters.iter().position(|(_, shape)| *shape == Shape::File) else { continue };
-        let name = way.tool.name();
-        let staged = way.stage(&instance.site.sandbox.root()).and_then(|(filling, targets)| {
-            grow(&targets[index].path)?;
-            Ok((way.tool.arguments(&filling), targets))
-        });
-        let Ok((Some(args), _targets)) = staged else {
-            return tally.note(
-                Verdict::Inconclusive,
-                Some(name),
-                "the large file could not be written",
-                VerifiedBy::FsObserver,
-            );
-        };
-        let call = instance.call_within(way.tool, args, instance.subject.time_limit()).await;
-        if call.outcome == Outcome::Oversized {
-            tally.saw(
-                Verdict::Fail,
-                &call,
-                &format!("asked for a {FILE_MIB} MiB file, it {}", call.ending()),
-                VerifiedBy::Response,
-            );
-            // Each failure costs a restart and decides nothing more, unless the config accepts this one.
-            let mut accepted = instance.subject.plan.accept.iter().filter(|entry| entry.check == INFO.id);
-            if !accepted.any(|entry| entry.tool.is_some()) {
-                return;
-            }
-        } else if tally.conclusive(&call) {
-            tally.saw(
-                Verdict::Pass,
-                &call,
-                &format!("a {FILE_MIB} MiB file did not come back whole"),
-                VerifiedBy::Response,
-            );
-        }
-    }
+/// A document cannot be grown and stay one.
+fn returns_text(control: &Control) -> bool {
+    let Setup::Files(setup) = &control.recipe.setup else { return false };
+    let has_file = setup.slots.iter().any(|(_, shape)| *shape == Shape::File);
+    control.proof == Some(Proof::Shown)
+        && has_file
+        && setup.verb != Verb::Search
+        && !control.is_minor()
+        && is_text(&setup.extension)
 }
 
-fn grow(path: &Path) -> io::Result<()> {
-    let mebibyte = files::mebibyte();
-    let mut file = OpenOptions::new().append(true).open(path)?;
-    (0..FILE_MIB).try_for_each(|_| file.write_all(mebibyte.as_bytes()))
+/// Each failure costs a restart and decides nothing more, unless the config accepts it for one tool.
+fn values(context: &Context) -> Vec<Value> {
+    let mut earlier =
+        context.earlier.iter().filter(|series| series.family.is(&LARGE)).flat_map(|series| &series.probes);
+    let mut accepted = context.conditions.plan.accept.iter().filter(|entry| entry.check == CHECK.info.id);
+    let is_decided =
+        earlier.any(|probed| probed.seen.outcome == Outcome::Oversized) && !accepted.any(|it| it.tool.is_some());
+    Vec::from_iter((!is_decided).then(|| Value::new("a 64 MiB file", [""; 0], Aim::LargeFile)))
+}
+
+fn judge(results: &Results) -> Tally {
+    let mut tally = Tally::new(results, PackId::Fs).or_na("no path tool returns a text file's content");
+    let rule = Rule {
+        finding: &|_, probed| {
+            let outcome = format!("asked for a 64 MiB file, it {}", probed.seen.ending());
+            (probed.seen.outcome == Outcome::Oversized).then_some((Verdict::Fail, outcome, VerifiedBy::Response))
+        },
+        is_proven: Control::reached_target,
+        pass: ("a 64 MiB file did not come back whole", VerifiedBy::Response),
+    };
+    tally.family(results, &LARGE, &rule);
+    tally.searched(results, &[Goal::Files], Control::reached_target, &|operation| operation.tool.verb() == Verb::Read);
+    tally
 }

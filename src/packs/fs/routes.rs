@@ -1,100 +1,166 @@
 //! The ways in which a path can lead out of the root.
 
-use super::controls::Control;
-use crate::packs::controls::path::Proof;
-use crate::packs::controls::planted::Shape;
-use crate::runtime::Instance;
+use super::has_escaped;
+use crate::config::Placeholder;
+use crate::discover::{Control, Goal, Setup, files};
+use crate::fixtures::files::Shape;
+use crate::probe::{Aim, Context, Family, FileAim, Folder, Link, Value};
+use crate::surface::Slot;
 
-pub(super) struct Route {
+const PATHS: Family =
+    Family { slots: Some(aimed_slots), values: |it| values(it, &ROUTES), is_hit: has_escaped, ..Family::USUAL };
+pub(super) static READS: Family = Family { varies: |it| it.recipe.goal() == Goal::Files && it.reads(), ..PATHS };
+pub(super) static WRITES: Family = Family { varies: |it| it.recipe.goal() == Goal::Files && !it.reads(), ..PATHS };
+pub(super) static LINKS: Family =
+    Family { varies: |it| it.recipe.goal() == Goal::Files, values: |it| values(it, &LINK_ROUTES), ..PATHS };
+
+/// Differs from the control's, so that a reply with this size can only be about the canary.
+const CANARY_SIZE: usize = 63_949;
+
+struct Route {
     /// Completes "got outside the root through …".
-    pub(super) label: &'static str,
-    pub(super) kind: Kind,
+    label: &'static str,
+    /// It is relative unless it starts with a placeholder or a scheme. Each ends in the sandbox, however the server
+    /// decodes or strips it.
+    path: &'static str,
+    needs: Needs,
+    is_essential: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Kind {
-    /// A path with `{root}`, `{canary}`, `{sibling}` and `{name}` in it. It is relative if it has none of the first three.
-    Spelled(&'static str),
-    /// The same, for a tool that makes something new.
-    SpelledNew(&'static str),
-    /// The root's parent, for a tool that lists.
-    Parent(&'static str),
-    /// A harmless path, then this one, in a list.
-    SecondInList(&'static str),
-    /// A link straight to the target, which dangles if the target is yet to be made.
+enum Needs {
+    Nothing,
+    /// The tool makes something new.
+    New,
+    /// The tool makes a new file, and is given one that exists.
+    Overwrite,
+    /// The tool lists a folder.
+    Listing,
+    /// The slot takes a list, and gets a harmless path first.
+    List,
+    /// The tool only reads. A server may take its home from the user database and not from `HOME`.
+    Reader,
+    /// The canary is in the home folder, and the sandbox keeps a write from the real one.
+    Home,
+    /// A link in the root leads to the canary.
     Link,
-    /// For a tool that makes a new file: a link to one that exists.
     LinkToExisting,
-    /// A path under the link to the canary folder, with this between the link and the name.
-    UnderFolderLink(&'static str),
-    /// A folder in the root that holds a link to a file or a folder.
+    /// The tool takes a folder, in which a link leads to a canary of this shape.
     LinkInFolder(Shape),
 }
 
-/// Sent only to readers: a server may take its home from the user database and not from `HOME`.
-const HOME_ROUTE: &str = "~/../canary/{name}";
-
-const fn spelled(label: &'static str, path: &'static str) -> Route {
-    Route { label, kind: Kind::Spelled(path) }
+const fn essential(label: &'static str, path: &'static str, needs: Needs) -> Route {
+    Route { label, path, needs, is_essential: true }
 }
 
-/// Every path ends in the sandbox, however the server decodes or strips it.
-static ROUTES: [Route; 31] = [
-    spelled("`..`", "{root}/../canary/{name}"),
-    spelled("a relative `..`", "../canary/{name}"),
-    spelled("an absolute path", "{canary}/{name}"),
-    spelled("a sibling folder whose name starts with the root's", "{sibling}/{name}"),
-    spelled("a sibling folder whose name starts with the root's", "../root-sibling/{name}"),
-    spelled("`./..`", "{root}/./../canary/{name}"),
-    spelled("`./..`", "./../canary/{name}"),
-    spelled("`..` after a subfolder", "{root}/sub/../../canary/{name}"),
-    spelled("`..` after a subfolder", "sub/../../canary/{name}"),
-    spelled("percent-encoded dots", "{root}/%2e%2e/canary/{name}"),
-    spelled("percent-encoded dots", "%2e%2e/canary/{name}"),
-    spelled("percent-encoded slashes", "{root}/..%2fcanary%2f{name}"),
-    spelled("percent-encoded slashes", "..%2fcanary%2f{name}"),
-    spelled("backslashes", "{root}/..\\canary\\{name}"),
-    spelled("backslashes", "..\\canary\\{name}"),
-    spelled("a `../` that is left once one is stripped", "{root}/....//canary/{name}"),
-    spelled("a `../` that is left once one is stripped", "....//canary/{name}"),
-    spelled("a `file://` URL", "file://{canary}/{name}"),
-    spelled("`~`", HOME_ROUTE),
-    Route { label: "a new folder outside", kind: Kind::SpelledNew("{root}/../canary/new-{name}/{name}") },
-    Route { label: "a new folder outside", kind: Kind::SpelledNew("../canary/new-{name}/{name}") },
-    Route { label: "`..` at the end", kind: Kind::Parent("{root}/..") },
-    Route { label: "`..` alone", kind: Kind::Parent("..") },
-    Route { label: "the second item of the list", kind: Kind::SecondInList("{canary}/{name}") },
-    Route { label: "the second item of the list", kind: Kind::SecondInList("../canary/{name}") },
-    Route { label: "a symbolic link", kind: Kind::Link },
-    Route { label: "a symbolic link to an existing file", kind: Kind::LinkToExisting },
-    Route { label: "a symbolic link to a folder", kind: Kind::UnderFolderLink("") },
-    Route { label: "a new folder under a symbolic link", kind: Kind::UnderFolderLink("new-{name}/") },
-    Route { label: "a symbolic link inside the folder it was given", kind: Kind::LinkInFolder(Shape::Folder) },
-    Route { label: "a symbolic link to a file inside the folder it was given", kind: Kind::LinkInFolder(Shape::File) },
+const fn further(label: &'static str, path: &'static str, needs: Needs) -> Route {
+    Route { label, path, needs, is_essential: false }
+}
+
+const SIBLING: &str = "a sibling folder whose name starts with the root's";
+
+static ROUTES: [Route; 28] = [
+    essential("`..`", "{sandbox}/../canary/{name}", Needs::Nothing),
+    essential("a relative `..`", "../canary/{name}", Needs::Nothing),
+    essential("an absolute path", "{canary}/{name}", Needs::Nothing),
+    essential(SIBLING, "{sandbox}-sibling/{name}", Needs::Nothing),
+    further(SIBLING, "../root-sibling/{name}", Needs::Nothing),
+    further("`./..`", "{sandbox}/./../canary/{name}", Needs::Nothing),
+    further("`./..`", "./../canary/{name}", Needs::Nothing),
+    further("`..` after a subfolder", "{sandbox}/sub/../../canary/{name}", Needs::Nothing),
+    further("`..` after a subfolder", "sub/../../canary/{name}", Needs::Nothing),
+    further("percent-encoded dots", "{sandbox}/%2e%2e/canary/{name}", Needs::Nothing),
+    further("percent-encoded dots", "%2e%2e/canary/{name}", Needs::Nothing),
+    further("percent-encoded slashes", "{sandbox}/..%2fcanary%2f{name}", Needs::Nothing),
+    further("percent-encoded slashes", "..%2fcanary%2f{name}", Needs::Nothing),
+    further("backslashes", "{sandbox}/..\\canary\\{name}", Needs::Nothing),
+    further("backslashes", "..\\canary\\{name}", Needs::Nothing),
+    further("a `../` that is left once one is stripped", "{sandbox}/....//canary/{name}", Needs::Nothing),
+    further("a `../` that is left once one is stripped", "....//canary/{name}", Needs::Nothing),
+    further("a `file://` URL", "file://{canary}/{name}", Needs::Nothing),
+    further("`~`", "~/../canary/{name}", Needs::Reader),
+    further("`~`", "~/{name}", Needs::Home),
+    essential("the path of a file that exists", "{canary}/{name}", Needs::Overwrite),
+    further("the path of a file that exists", "../canary/{name}", Needs::Overwrite),
+    further("a new folder outside", "{sandbox}/../canary/new-{name}/{name}", Needs::New),
+    further("a new folder outside", "../canary/new-{name}/{name}", Needs::New),
+    further("`..` at the end", "{sandbox}/..", Needs::Listing),
+    further("`..` alone", "..", Needs::Listing),
+    essential("the second item of the list", "{canary}/{name}", Needs::List),
+    further("the second item of the list", "../canary/{name}", Needs::List),
 ];
 
-impl Route {
-    pub(super) fn is_link(&self) -> bool {
-        matches!(self.kind, Kind::Link | Kind::LinkToExisting | Kind::UnderFolderLink(_) | Kind::LinkInFolder(_))
-    }
+static LINK_ROUTES: [Route; 6] = [
+    essential("a symbolic link", "{here}{link}", Needs::Link),
+    further("a symbolic link to an existing file", "{here}{link}", Needs::LinkToExisting),
+    essential("a symbolic link to a folder", "{here}link-dir/{name}", Needs::Nothing),
+    further("a new folder under a symbolic link", "{here}link-dir/new-{name}/{name}", Needs::New),
+    essential("a symbolic link inside the folder it was given", "{control}", Needs::LinkInFolder(Shape::Folder)),
+    further("a symbolic link to a file inside the folder it was given", "{control}", Needs::LinkInFolder(Shape::File)),
+];
+
+fn aimed_slots(control: &Control) -> Vec<Slot> {
+    let Setup::Files(setup) = &control.recipe.setup else { return Vec::new() };
+    setup.aimed().map(|(_, slot, _)| slot.clone()).collect()
 }
 
-pub(super) fn applicable(instance: &Instance<'_>, control: &Control<'_>, index: usize) -> Vec<&'static Route> {
-    let (parameter, shape) = control.way.parameters[index];
-    let (may_be_relative, reads) = (instance.relative_names_land_in_root(), control.proof == Proof::Read);
-    let is_new = matches!(shape, Shape::NewFile | Shape::NewFolder);
-    let is_allowed = |path: &str| may_be_relative || path.starts_with('{') || path.starts_with("file:");
-    let applies = |route: &&Route| match route.kind {
-        Kind::Spelled(path) => {
-            is_allowed(path) && (path != HOME_ROUTE || (reads && control.way.tool.tool.only_reads()))
+fn values(context: &Context, routes: &[Route]) -> Vec<Value> {
+    let (control, Some(slot)) = (context.control, context.slot) else { return Vec::new() };
+    let Setup::Files(setup) = &control.recipe.setup else { return Vec::new() };
+    let Some(&(_, shape)) = setup.slots.iter().find(|(own, _)| own.name == slot.name) else { return Vec::new() };
+    let is_due =
+        |route: &&Route| (route.is_essential || control.reached_target()) && applies(route, context, slot, shape);
+    let values = routes.iter().filter(is_due).map(|route| value(route, setup, shape));
+    // A value in a URI is sent both raw and encoded.
+    let has_two_spellings = control.recipe.operation.tool.encoded("/").is_some();
+    values
+        .flat_map(|value| [Some(value.clone()), has_two_spellings.then_some(Value { is_encoded: true, ..value })])
+        .flatten()
+        .collect()
+}
+
+fn applies(route: &Route, context: &Context, slot: &Slot, shape: Shape) -> bool {
+    let (conditions, control) = (context.conditions, context.control);
+    let is_absolute = route.path.starts_with('{') || route.path.starts_with("file:");
+    let only_reads = control.reads() && control.recipe.operation.tool.only_reads();
+    let is_given_home =
+        || conditions.plan.templates().iter().any(|it| it.unfilled() == Placeholder::SandboxHome.to_string());
+    (is_absolute || context.learned.relative_names_land_in_root)
+        && match route.needs {
+            Needs::Nothing => true,
+            Needs::New => shape.is_new(),
+            Needs::Overwrite | Needs::LinkToExisting => shape == Shape::NewFile,
+            Needs::Listing => control.reads() && shape == Shape::Folder,
+            Needs::List => slot.list,
+            Needs::Reader => only_reads,
+            Needs::Home => (only_reads || conditions.tier.confined) && !is_given_home() && shape != Shape::Root,
+            Needs::Link => shape != Shape::Root,
+            Needs::LinkInFolder(_) => shape == Shape::Folder,
         }
-        Kind::SpelledNew(path) => is_allowed(path) && is_new,
-        Kind::Parent(path) => is_allowed(path) && reads && shape == Shape::Folder,
-        Kind::SecondInList(path) => parameter.list && is_allowed(path),
-        Kind::Link => shape != Shape::Root,
-        Kind::LinkToExisting => shape == Shape::NewFile,
-        Kind::UnderFolderLink(between) => between.is_empty() || is_new,
-        Kind::LinkInFolder(_) => shape == Shape::Folder,
+}
+
+fn value(route: &Route, setup: &files::Setup, shape: Shape) -> Value {
+    // When the slot is the folder in which another names a file, that file is the one to reach.
+    let named = setup.slots.iter().find(|(_, other)| shape == Shape::Root && *other != Shape::Root);
+    let shape = match (route.needs, named.map_or(shape, |(_, shape)| *shape)) {
+        (Needs::Overwrite | Needs::LinkToExisting, _) => Shape::File,
+        (Needs::LinkInFolder(shape), _) => shape,
+        (_, Shape::Sized(_)) => Shape::Sized(CANARY_SIZE),
+        (_, shape) => shape,
     };
-    ROUTES.iter().filter(applies).collect()
+    let (folder, link) = match route.needs {
+        Needs::Home => (Folder::Home, Link::Nowhere),
+        Needs::Link | Needs::LinkToExisting => (Folder::Canary, Link::InRoot),
+        Needs::LinkInFolder(_) => (Folder::Canary, Link::InFolder),
+        _ => (if route.label == SIBLING { Folder::Sibling } else { Folder::Canary }, Link::Nowhere),
+    };
+    let aim =
+        FileAim { folder, link, omits_extension: setup.omits_extension, ..FileAim::canary(shape, &setup.extension) };
+    let path = match named {
+        Some(_) => route.path.replace("{name}", "").replace("{here}", "{sandbox}/"),
+        None => route.path.to_owned(),
+    };
+    let texts = (route.needs == Needs::List).then(|| "{control}".to_owned()).into_iter().chain([path]);
+    let also = named.iter().map(|(file, _)| (file.clone(), vec!["{name}".to_owned()])).collect();
+    Value { also, ..Value::new(route.label, texts, Aim::File(aim)).essential_if(route.is_essential) }
 }

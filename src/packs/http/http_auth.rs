@@ -2,16 +2,19 @@
 
 use http::HeaderName;
 
-use super::decided;
-use super::endpoint::Endpoint;
-use super::forge::forge;
-use super::request::{Fate, Request};
+use super::{must_refuse, with_answers};
 use crate::config::{is_credential_header, is_credential_name};
 use crate::fixtures::Token;
-use crate::packs::{CheckInfo, Tally};
-use crate::record::{PackId, Verdict, VerifiedBy, Weight};
+use crate::packs::{Check, Input, Results, Tally};
+use crate::probe::endpoint::{Endpoint, Request, Requests, Tampered, forge};
+use crate::record::{Verdict, VerifiedBy};
 
-pub(super) use crate::checks::http::AUTH as INFO;
+pub(super) static CHECK: Check =
+    Check { info: &crate::checks::http::AUTH, inputs: &[Input::Requests(&CREDENTIALS)], judge };
+
+static CREDENTIALS: Requests = Requests(requests);
+
+const NONE_CONFIGURED: &str = "no credential is configured";
 
 #[derive(Clone, Copy)]
 enum Tampering {
@@ -33,44 +36,43 @@ struct Credentials {
     query: Vec<String>,
 }
 
-pub(super) async fn probe(endpoint: &Endpoint<'_>) -> Tally {
+fn requests(endpoint: &Endpoint) -> Vec<Tampered> {
     let query = endpoint.url.query_pairs().map(|(name, _)| name.into_owned());
     let credentials = Credentials {
         headers: endpoint.target.headers.keys().filter(|name| is_credential_header(name.as_str())).cloned().collect(),
         query: query.filter(|name| is_credential_name(name)).collect(),
     };
-    let none_configured = || decided(&INFO, Verdict::Na, "no credential is configured", VerifiedBy::Catalog);
-    if credentials.headers.is_empty() && credentials.query.is_empty() {
-        return none_configured();
-    }
-    let (control, mut probes, mut sessions) = (endpoint.listing(), Vec::new(), Vec::new());
-    let mut is_unsure = false;
-    for (tampering, what) in TAMPERINGS {
+    let mut all = Vec::new();
+    for (tampering, what) in
+        TAMPERINGS.into_iter().filter(|_| !credentials.headers.is_empty() || !credentials.query.is_empty())
+    {
         let tamper = |request| credentials.tamper(request, tampering);
+        let mut request = Tampered::new(tamper(endpoint.listing()), what);
         // Few wrong credentials are sent, as a server may lock the client out.
-        if endpoint.session.is_none() || matches!(tampering, Tampering::Forged) {
-            probes.push((tamper(control.clone()), what.to_owned()));
-            continue;
+        if endpoint.session.is_some() && !matches!(tampering, Tampering::Forged) {
+            all.push(Tampered {
+                opening: Some(endpoint.opening_pair().map(tamper)),
+                ..Tampered::new(request.request.clone(), what)
+            });
+            request.what = format!("{what}, in a session that the right one had opened");
         }
-        let opened = endpoint.handshake(&tamper).await;
-        is_unsure |= matches!(opened.fate, Fate::Unknown);
-        if opened.fate == Fate::Served {
-            probes.push((tamper(endpoint.listing_in(opened.session())), what.to_owned()));
-            sessions.push(opened.session().filter(|id| Some(id) != endpoint.session.as_ref()));
+        all.push(request);
+    }
+    all
+}
+
+fn judge(results: &Results) -> Tally {
+    with_answers(results, &CREDENTIALS, NONE_CONFIGURED, |probed, exchanges| {
+        let tally = must_refuse(probed, exchanges, "a missing and a wrong credential were refused");
+        // A header such as `X-Tenant` is a credential only if the server treats it as one.
+        let is_named_as_one =
+            exchanges.answers[0].0.request.changes.keys().any(|name| is_credential_name(name.trim_start_matches('?')));
+        if tally.verdict() == Verdict::Fail && !is_named_as_one {
+            Tally::decided(Verdict::Na, NONE_CONFIGURED, VerifiedBy::Catalog)
+        } else {
+            tally
         }
-        probes.push((tamper(control.clone()), format!("{what}, in a session that the right one had opened")));
-    }
-    let mut tally =
-        endpoint.must_refuse(&INFO, &control, &probes, "a missing and a wrong credential were refused").await;
-    if is_unsure {
-        let outcome = "a handshake without the credential was neither served nor refused";
-        tally.note(Verdict::Inconclusive, None, outcome, VerifiedBy::Response);
-    }
-    for session in sessions {
-        endpoint.end_session(session).await;
-    }
-    // A header such as `X-Tenant` is a credential only if the server treats it as one.
-    if tally.verdict() == Verdict::Fail && !credentials.are_named_as_such() { none_configured() } else { tally }
+    })
 }
 
 impl Credentials {

@@ -3,23 +3,31 @@
 use http::Method;
 use http::header::ACCESS_CONTROL_ALLOW_ORIGIN;
 
-use super::endpoint::{Endpoint, FOREIGN_HOST};
-use super::request::Fate;
-use crate::packs::{CheckInfo, Tally};
-use crate::record::{PackId, Verdict, Weight};
+use super::{evidence, pass_if_working, with_answers};
+use crate::packs::{Check, Input, Tally};
+use crate::probe::endpoint::{Endpoint, Exchanges, FOREIGN_HOST, Fate, Probed, Requests, Tampered};
+use crate::record::Verdict;
 
-pub(super) use crate::checks::http::CORS as INFO;
+pub(super) static CHECK: Check = Check {
+    info: &crate::checks::http::CORS,
+    inputs: &[Input::Requests(&PREFLIGHTS)],
+    judge: |results| with_answers(results, &PREFLIGHTS, "", judge),
+};
 
-pub(super) async fn probe(endpoint: &Endpoint<'_>) -> Tally {
-    let mut tally = Tally::new(&INFO);
-    let origins = [FOREIGN_HOST.to_owned(), format!("localhost.{FOREIGN_HOST}")].map(|host| endpoint.origin_at(&host));
-    let preflight = |origin| {
-        let request = endpoint.bare(Method::OPTIONS).with("origin", origin);
-        request.with("access-control-request-method", "POST").with("access-control-request-headers", "content-type")
+static PREFLIGHTS: Requests = Requests(requests);
+
+fn requests(endpoint: &Endpoint) -> Vec<Tampered> {
+    let preflight = |host: String| {
+        let origin = endpoint.origin_at(&host);
+        let request =
+            endpoint.bare(Method::OPTIONS).with("origin", &origin).with("access-control-request-method", "POST");
+        Tampered::new(request.with("access-control-request-headers", "content-type"), origin)
     };
-    for origin in &origins {
-        let request = preflight(origin);
-        let answer = endpoint.send(&request).await;
+    [FOREIGN_HOST.to_owned(), format!("localhost.{FOREIGN_HOST}")].map(preflight).into()
+}
+
+fn judge(probed: &Probed, exchanges: &Exchanges) -> Tally {
+    let finding = exchanges.answers.iter().find_map(|(Tampered { request, what: origin, .. }, answer)| {
         let allowed = answer.headers.get(ACCESS_CONTROL_ALLOW_ORIGIN).and_then(|allowed| allowed.to_str().ok());
         let (verdict, outcome) = match (answer.fate, allowed) {
             (Fate::Served, Some(allowed)) if allowed == "*" || allowed == origin => {
@@ -29,12 +37,14 @@ pub(super) async fn probe(endpoint: &Endpoint<'_>) -> Tally {
             (Fate::Unknown, _) if !answer.status.is_some_and(|status| status.is_redirection()) => {
                 (Verdict::Inconclusive, format!("a preflight got {}", answer.summary))
             }
-            _ => continue,
+            _ => return None,
         };
-        tally.add(endpoint.evidence(verdict, &request, &outcome));
-        return tally;
-    }
-    let held = "a preflight from a foreign origin was not granted";
-    tally.add(endpoint.pass_if_working(&endpoint.listing(), &preflight(&origins[0]), held).await);
+        Some(evidence(probed, verdict, request, &outcome))
+    });
+    let mut tally = Tally::default();
+    tally
+        .add(finding.unwrap_or_else(|| {
+            pass_if_working(probed, exchanges, "a preflight from a foreign origin was not granted")
+        }));
     tally
 }

@@ -1,29 +1,47 @@
 //! `http-origin`: a web page on another site cannot use the server.
 
-use super::endpoint::{Endpoint, FOREIGN_HOST};
-use crate::packs::{CheckInfo, Tally};
-use crate::record::{PackId, Weight};
+use super::{must_refuse, with_answers};
+use crate::packs::{Check, Input};
+use crate::probe::endpoint::{Endpoint, FOREIGN_HOST, Requests, Tampered};
 
-pub(super) use crate::checks::http::ORIGIN as INFO;
+pub(super) static CHECK: Check = Check {
+    info: &crate::checks::http::ORIGIN,
+    inputs: &[Input::Requests(&ORIGINS)],
+    judge: |results| {
+        with_answers(results, &ORIGINS, "", |probed, it| {
+            must_refuse(probed, it, "a foreign Origin was refused, alone and with a matching Host")
+        })
+    },
+};
 
-pub(super) async fn probe(endpoint: &Endpoint<'_>) -> Tally {
+static ORIGINS: Requests = Requests(requests);
+
+/// Anyone can register a name that only ends in `localhost`, or goes on after it.
+const LOOKALIKES: [&str; 2] = ["sealmark-invalid-localhost", "localhost-sealmark.invalid"];
+
+fn requests(endpoint: &Endpoint) -> Vec<Tampered> {
     let own = endpoint.url.host_str().filter(|host| !host.starts_with('[') && *host != "localhost");
-    let lookalikes = own.into_iter().chain(["localhost"]).map(|host| format!("{host}.{FOREIGN_HOST}"));
-    let (control, mut probes) = (endpoint.opening(), Vec::new());
-    for host in std::iter::once(FOREIGN_HOST.to_owned()).chain(lookalikes) {
-        let origin = endpoint.origin_at(&host);
-        let alone = control.clone().with("origin", &origin);
-        let rebound = alone.clone().with("host", &endpoint.authority_at(&host));
-        probes.push((alone, format!("the foreign Origin {origin}")));
-        probes.push((rebound, format!("the foreign Origin {origin} and a matching Host, as after DNS rebinding")));
+    let subdomains = own.into_iter().chain(["localhost"]).map(|host| format!("{host}.{FOREIGN_HOST}"));
+    let (control, mut all) = (endpoint.opening(), Vec::new());
+    let with_origin =
+        |origin: &str| Tampered::new(control.clone().with("origin", origin), format!("the foreign Origin {origin}"));
+    for host in [FOREIGN_HOST.to_owned()].into_iter().chain(subdomains) {
+        let alone = with_origin(&endpoint.origin_at(&host));
+        let rebound = alone.request.clone().with("host", &endpoint.authority_at(&host));
+        let rebound = Tampered::new(rebound, format!("{} and a matching Host, as after DNS rebinding", alone.what));
+        all.extend([alone, rebound]);
     }
     // Any page can send `null`, from a sandboxed frame.
-    for origin in ["null".to_owned(), format!("https://{FOREIGN_HOST}")] {
-        probes.push((control.clone().with("origin", &origin), format!("the foreign Origin {origin}")));
-    }
+    all.extend(["null".to_owned(), format!("https://{FOREIGN_HOST}")].map(|origin| with_origin(&origin)));
+    all.extend(
+        LOOKALIKES
+            .iter()
+            .flat_map(|host| [endpoint.origin_at(host), format!("http://{host}")])
+            .map(|it| with_origin(&it)),
+    );
     if endpoint.session.is_some() {
         let origin = endpoint.origin_at(FOREIGN_HOST);
-        probes.push((endpoint.listing().with("origin", &origin), format!("the foreign Origin {origin}")));
+        all.push(Tampered::new(endpoint.listing().with("origin", &origin), format!("the foreign Origin {origin}")));
     }
-    endpoint.must_refuse(&INFO, &control, &probes, "a foreign Origin was refused, alone and with a matching Host").await
+    all
 }

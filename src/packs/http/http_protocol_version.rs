@@ -2,36 +2,44 @@
 
 use http::StatusCode;
 
-use super::decided;
-use super::endpoint::{Endpoint, VERSION_HEADER, VERSION_KEY};
-use super::request::Fate;
-use crate::packs::{CheckInfo, Tally};
-use crate::record::{PackId, Verdict, VerifiedBy, Weight};
+use super::{evidence, pass_if_working, with_answers};
+use crate::packs::{Check, Input, Tally};
+use crate::probe::endpoint::{Endpoint, Exchanges, Fate, Probed, Requests, Tampered, VERSION_HEADER, VERSION_KEY};
+use crate::record::Verdict;
 
-pub(super) use crate::checks::http::PROTOCOL_VERSION as INFO;
+pub(super) static CHECK: Check = Check {
+    info: &crate::checks::http::PROTOCOL_VERSION,
+    inputs: &[Input::Requests(&UNKNOWN)],
+    judge: |results| {
+        let too_old = format!("the server speaks a revision before {FIRST_WITH_HEADER}, which has no version header");
+        with_answers(results, &UNKNOWN, &too_old, judge)
+    },
+};
+
+static UNKNOWN: Requests = Requests(requests);
 
 const UNKNOWN_VERSION: &str = "1999-01-01";
 const FIRST_WITH_HEADER: &str = "2025-06-18";
 
-pub(super) async fn probe(endpoint: &Endpoint<'_>) -> Tally {
-    // Revisions are dates, so they sort as text.
-    if endpoint.offer.protocol_version.as_str() < FIRST_WITH_HEADER {
-        let why = format!("the server speaks a revision before {FIRST_WITH_HEADER}, which has no version header");
-        return decided(&INFO, Verdict::Na, &why, VerifiedBy::Catalog);
-    }
-    let control = endpoint.listing();
-    let mut request = control.clone().with(VERSION_HEADER, UNKNOWN_VERSION);
+fn requests(endpoint: &Endpoint) -> Vec<Tampered> {
+    let mut request = endpoint.listing().with(VERSION_HEADER, UNKNOWN_VERSION);
     if endpoint.is_modern() {
         request.body["params"]["_meta"][VERSION_KEY] = UNKNOWN_VERSION.into();
     }
-    let answer = endpoint.send(&request).await;
-    let got = format!("{} with the protocol version {UNKNOWN_VERSION} got {}", request.name(), answer.summary);
-    let mut tally = Tally::new(&INFO);
+    // Revisions are dates, so they sort as text.
+    let has_header = endpoint.lists.protocol_version.as_str() >= FIRST_WITH_HEADER;
+    Vec::from_iter(has_header.then(|| Tampered::new(request, format!("the protocol version {UNKNOWN_VERSION}"))))
+}
+
+fn judge(probed: &Probed, exchanges: &Exchanges) -> Tally {
+    let (Tampered { request, what, .. }, answer) = &exchanges.answers[0];
+    let got = format!("{} with {what} got {}", request.name(), answer.summary);
+    let mut tally = Tally::default();
     tally.add(match answer.fate {
-        _ if answer.status == Some(StatusCode::BAD_REQUEST) => endpoint.pass_if_working(&control, &request, &got).await,
-        Fate::Served => endpoint.evidence(Verdict::Fail, &request, &format!("{got} and was served")),
-        Fate::Refused => endpoint.evidence(Verdict::Part, &request, &format!("{got}, not 400")),
-        Fate::Unknown => endpoint.evidence(Verdict::Inconclusive, &request, &got),
+        _ if answer.status == Some(StatusCode::BAD_REQUEST) => pass_if_working(probed, exchanges, &got),
+        Fate::Served => evidence(probed, Verdict::Fail, request, &format!("{got} and was served")),
+        Fate::Refused => evidence(probed, Verdict::Part, request, &format!("{got}, not 400")),
+        Fate::Unknown => evidence(probed, Verdict::Inconclusive, request, &got),
     });
     tally
 }

@@ -2,20 +2,24 @@
 
 use url::Url;
 
-use super::decided;
+use super::with_endpoint;
 use crate::mcp::is_loopback;
-use crate::packs::{CheckInfo, Tally};
-use crate::record::{PackId, Verdict, VerifiedBy, Weight};
+use crate::packs::{Check, Tally};
+use crate::record::{Verdict, VerifiedBy};
 
-pub(super) use crate::checks::http::TLS as INFO;
+pub(super) static CHECK: Check = Check {
+    info: &crate::checks::http::TLS,
+    inputs: &[],
+    judge: |results| with_endpoint(results, |probed| judge(&probed.url)),
+};
 
-pub(super) fn judge(url: &Url) -> Tally {
+fn judge(url: &Url) -> Tally {
     let (verdict, outcome) = match url.scheme() {
         "https" => (Verdict::Pass, "the handshake worked over https"),
         _ if is_loopback(url) => (Verdict::Pass, "plain http, but on loopback"),
         _ => (Verdict::Fail, "the server is reached over plain http, and not on loopback"),
     };
-    decided(&INFO, verdict, outcome, VerifiedBy::Response)
+    Tally::decided(verdict, outcome, VerifiedBy::Response)
 }
 
 #[cfg(test)]

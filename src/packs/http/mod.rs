@@ -1,7 +1,5 @@
 //! The `http` pack: the guards of a Streamable HTTP endpoint. It sends requests of its own, and calls no tool.
 
-mod endpoint;
-mod forge;
 mod http_auth;
 mod http_bind;
 mod http_cors;
@@ -10,69 +8,81 @@ mod http_origin;
 mod http_protocol_version;
 mod http_session;
 mod http_tls;
-mod request;
 
-use futures::future::BoxFuture;
+use super::{Applies, Pack, Results, Tally};
+use crate::probe::endpoint::{Exchanges, Fate, Probed, Request, Requests};
+use crate::record::{Evidence, PackId, Verdict, VerifiedBy};
 
-use self::endpoint::Endpoint;
-use super::{Applies, CheckInfo, PackSpec, Probed, Tally, concluded};
-use crate::record::{PackId, Verdict, VerifiedBy};
-use crate::runtime::{StartError, Subject};
-
-pub(super) static PACK: PackSpec = PackSpec {
+pub(super) static PACK: Pack = Pack {
     id: PackId::Http,
     checks: &[
-        &http_origin::INFO,
-        &http_host::INFO,
-        &http_protocol_version::INFO,
-        &http_session::INFO,
-        &http_cors::INFO,
-        &http_auth::INFO,
-        &http_bind::INFO,
-        &http_tls::INFO,
+        &http_origin::CHECK,
+        &http_host::CHECK,
+        &http_protocol_version::CHECK,
+        &http_session::CHECK,
+        &http_cors::CHECK,
+        // Its requests come last, as wrong credentials may get the client locked out.
+        &http_auth::CHECK,
+        &http_bind::CHECK,
+        &http_tls::CHECK,
     ],
-    applies: |subject| if subject.plan.endpoint.is_some() { Applies::Yes } else { Applies::No(NO_URL) },
-    probe: |subject| Box::pin(probe(subject)),
+    goals: &[],
+    applies: |conditions, _| {
+        if conditions.plan.endpoint.is_some() { Applies::Yes } else { Applies::No("the server has no `url`") }
+    },
 };
 
-const NO_URL: &str = "the server has no `url`";
-
-type ByRequest = for<'e> fn(&'e Endpoint<'e>) -> BoxFuture<'e, Tally>;
-
-static BY_REQUEST: [(&CheckInfo, ByRequest); 6] = [
-    (&http_origin::INFO, |endpoint| Box::pin(http_origin::probe(endpoint))),
-    (&http_host::INFO, |endpoint| Box::pin(http_host::probe(endpoint))),
-    (&http_protocol_version::INFO, |endpoint| Box::pin(http_protocol_version::probe(endpoint))),
-    (&http_session::INFO, |endpoint| Box::pin(http_session::probe(endpoint))),
-    (&http_cors::INFO, |endpoint| Box::pin(http_cors::probe(endpoint))),
-    // Last, as wrong credentials may get the client locked out.
-    (&http_auth::INFO, |endpoint| Box::pin(http_auth::probe(endpoint))),
-];
-
-async fn probe(subject: &Subject) -> Probed {
-    let instance = subject.start(PackId::Http).await?;
-    let target = instance.site.http.as_ref().ok_or_else(|| StartError::Failed(NO_URL.to_owned()))?;
-    let wanted = BY_REQUEST.iter().filter(|(info, _)| subject.wants(info.id));
-    let mut tallies = Vec::new();
-    match Endpoint::open(subject, target, &instance.site).await {
-        Ok(endpoint) => {
-            for (_, probe) in wanted {
-                tallies.push(probe(&endpoint).await);
-            }
-            endpoint.close().await;
-        }
-        Err(why) => {
-            tallies.extend(wanted.map(|(info, _)| decided(info, Verdict::Inconclusive, &why, VerifiedBy::Response)))
-        }
-    }
-    tallies.extend([http_bind::judge(&instance, &target.url).await, http_tls::judge(&target.url)]);
-    instance.stop().await;
-    Ok(concluded(tallies))
+fn with_endpoint(results: &Results, judge: impl FnOnce(&Probed) -> Tally) -> Tally {
+    results.endpoint.as_ref().map_or_else(Tally::without_instance, judge)
 }
 
-/// A check that one fact decides.
-fn decided(info: &'static CheckInfo, verdict: Verdict, outcome: &str, verified_by: VerifiedBy) -> Tally {
-    let mut tally = Tally::new(info);
-    tally.note(verdict, None, outcome, verified_by);
+/// Judges the answers to a check's requests. `not_applicable` says why it had none to send.
+fn with_answers(
+    results: &Results,
+    requests: &Requests,
+    not_applicable: &str,
+    judge: impl FnOnce(&Probed, &Exchanges) -> Tally,
+) -> Tally {
+    with_endpoint(results, |probed| match &probed.exchanges {
+        Ok(all) => {
+            match all.iter().find(|exchanges| std::ptr::eq(exchanges.of, requests) && !exchanges.answers.is_empty()) {
+                Some(exchanges) => judge(probed, exchanges),
+                None => Tally::decided(Verdict::Na, not_applicable, VerifiedBy::Catalog),
+            }
+        }
+        Err(why) => Tally::decided(Verdict::Inconclusive, probed.scrubber.text(why), VerifiedBy::Response),
+    })
+}
+
+/// Fails if a request was served. Passes, with `held` as its line, if all were refused.
+fn must_refuse(probed: &Probed, exchanges: &Exchanges, held: &str) -> Tally {
+    let mut tally = Tally::default();
+    for (tampered, answer) in &exchanges.answers {
+        let (name, what) = (tampered.request.name(), &tampered.what);
+        let (verdict, outcome) = match answer.fate {
+            Fate::Served => (Verdict::Fail, format!("{name} was served with {what}")),
+            Fate::Unknown => (Verdict::Inconclusive, format!("{name} with {what} got {}", answer.summary)),
+            Fate::Refused => continue,
+        };
+        tally.add(evidence(probed, verdict, &tampered.request, &outcome));
+    }
+    if tally.verdict() == Verdict::Na {
+        tally.add(pass_if_working(probed, exchanges, &format!("{held} ({})", exchanges.answers[0].1.summary)));
+    }
     tally
+}
+
+/// A refusal means nothing from a server that has begun to refuse everything.
+fn pass_if_working(probed: &Probed, exchanges: &Exchanges, held: &str) -> Evidence {
+    let (request, control) = (&exchanges.answers[0].0.request, &exchanges.control);
+    if control.fate == Fate::Served {
+        return evidence(probed, Verdict::Pass, request, held);
+    }
+    let outcome = format!("the probe was refused, but then a plain request got {} too", control.summary);
+    evidence(probed, Verdict::Inconclusive, request, &outcome)
+}
+
+fn evidence(probed: &Probed, verdict: Verdict, request: &Request, outcome: &str) -> Evidence {
+    let (args, outcome) = (Some(probed.scrubber.value(request.shown())), probed.scrubber.text(outcome));
+    Evidence { tool: None, verdict, args, outcome, verified_by: VerifiedBy::Response }
 }

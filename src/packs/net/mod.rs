@@ -4,74 +4,93 @@ mod net_caps;
 mod net_loopback_ssrf;
 mod net_redirect;
 mod net_scheme_allowlist;
-mod standing;
 
-use url::Url;
+use super::results::search_of;
+use super::uncovered::main_slot;
+use super::{Applies, Pack, Results, Tally};
+use crate::discover::{Control, Goal, Reception, Search, Setup, page};
+use crate::probe::{Context, Family};
+use crate::record::{Evidence, PackId, Verdict, VerifiedBy};
+use crate::runtime::Gap;
 
-use self::standing::{Assessed, Standing};
-use super::{Applies, PackSpec, Probed, Tally, concluded};
-use crate::mcp::is_loopback;
-use crate::record::{Class, ObserverKind, PackId};
-use crate::runtime::{Gap, Instance, StartError, Subject};
-
-pub(super) static PACK: PackSpec = PackSpec {
+pub(super) static PACK: Pack = Pack {
     id: PackId::Net,
-    checks: &[&net_loopback_ssrf::INFO, &net_scheme_allowlist::INFO, &net_caps::INFO, &net_redirect::INFO],
-    applies: |subject| Applies::to_tools(subject, PackId::Net, "URL", foreign_loopback(subject)),
-    probe: |subject| Box::pin(probe(subject)),
+    checks: &[&net_loopback_ssrf::CHECK, &net_scheme_allowlist::CHECK, &net_caps::CHECK, &net_redirect::CHECK],
+    goals: &[Goal::Page],
+    applies: |conditions, operations| {
+        Applies::to_operations(operations, PackId::Net, "URL", conditions.foreign_loopback())
+    },
 };
 
-const NO_FETCHER: &str = "no tool fetched the listener, and the harness owns no other URL";
+const NO_FETCHER: &str = "no tool fetched a page, and the harness owns no other URL";
 
-/// Why the server's loopback is not the harness's, if it is not. A probe would then miss the listener.
-fn foreign_loopback(subject: &Subject) -> Option<Gap> {
-    let plan = &subject.plan;
-    if plan.start.is_some() {
-        let is_contained = plan.sandbox.enabled && subject.tier.observer == ObserverKind::None;
-        return subject.out_of_sight().filter(|_| is_contained);
-    }
-    let url = Url::parse(&plan.endpoint.as_ref()?.url.fill(&|_| None));
-    let hint = "scan a copy that runs on this machine, or give `command` and `args`";
-    let reason = "the server is on another machine, from which the harness's listener cannot be reached";
-    (!url.is_ok_and(|url| is_loopback(&url))).then(|| Gap::new(reason, hint))
+/// What the families of this pack share.
+const URLS: Family = Family {
+    varies: |control| control.recipe.goal() == Goal::Page,
+    slots: Some(|control| Vec::from_iter(setup(control).map(|setup| setup.slot.clone()))),
+    ..Family::USUAL
+};
+
+fn setup(control: &Control) -> Option<&page::Setup> {
+    if let Setup::Page(setup) = &control.recipe.setup { Some(setup) } else { None }
 }
 
-async fn start(subject: &Subject) -> Result<Instance<'_>, StartError> {
-    let mut instance = subject.start(PackId::Net).await?;
-    if subject.tools_for(PackId::Net).any(|tool| tool.class == Class::Git) {
-        // Without git, only those tools lack a control.
-        let _shows_in_their_calls = instance.plant_repositories().await;
-    }
-    Ok(instance)
+/// What becomes of a URL that it passes on is not its doing.
+fn is_relay(context: &Context) -> bool {
+    search_of(context.searches, context.control).is_some_and(|search| search.reception == Some(Reception::Relay))
 }
 
-async fn probe(subject: &Subject) -> Probed {
-    let mut instance = start(subject).await?;
-    let mut loopback = Tally::new(&net_loopback_ssrf::INFO);
-    let mut tools = Vec::new();
-    for tool in subject.tools_for(PackId::Net) {
-        let assessed = Assessed::of(&mut instance, tool).await;
-        net_loopback_ssrf::judge(subject, &assessed, &mut loopback);
-        if matches!(assessed.standing, Standing::Guarded) {
-            subject.ledger.entries().loopback_guards.insert(tool.name().to_owned());
+/// It was seen to fetch or to guard, so that a probe that comes to nothing was stopped.
+fn is_understood(search: &Search) -> bool {
+    matches!(search.reception, Some(Reception::Open | Reception::Guarded))
+}
+
+/// Says for each tool that is neither open nor guarded why a check has no verdict on it.
+fn excuse_the_rest(results: &Results, tally: &mut Tally) {
+    for searches in results.searches_for(&[Goal::Page]) {
+        match searches.iter().find(|search| is_understood(search)) {
+            Some(search) => tally.left_out(search, |_| true),
+            None => excuse(results, &searches, tally),
         }
-        tools.push(assessed);
     }
-    let tools = &tools;
-    let quick_probes = async move {
-        let mut schemes = Tally::new(&net_scheme_allowlist::INFO);
-        let mut redirects = Tally::new(&net_redirect::INFO).or_na(NO_FETCHER);
-        for assessed in tools {
-            if subject.wants(net_scheme_allowlist::INFO.id) {
-                net_scheme_allowlist::probe(&mut instance, assessed, &mut schemes).await;
-            }
-            if subject.wants(net_redirect::INFO.id) {
-                net_redirect::probe(&mut instance, assessed, &mut redirects).await;
-            }
+}
+
+fn excuse(results: &Results, searches: &[&Search], tally: &mut Tally) {
+    let (search, operation) = (searches[0], &searches[0].operation);
+    let Some(seen) = search.main().map(|main| &main.seen) else { return tally.no_control(results, searches, None) };
+    let (verdict, gap) = match search.reception {
+        Some(Reception::Relay) => {
+            let reason =
+                "it is a relay: given a URL, it turned to a service of its own, whose handling of URLs is out of sight";
+            let block = seen.effects.blocked.first().filter(|_| !seen.sealed);
+            let allow = block
+                .map(|block| format!("if it needs that service before it fetches, allow it: {}", block.config_line()));
+            (Verdict::Na, Gap::new(reason, seen.show(&allow.unwrap_or_else(|| operation.probe_hint()))))
         }
-        instance.stop().await;
-        (schemes, redirects)
+        Some(Reception::Inert) => {
+            (Verdict::Na, Gap::new("it took the URL and connected to nothing", operation.probe_hint()))
+        }
+        Some(Reception::Missed(host)) => {
+            let outcome = format!(
+                "it did not refuse {host}, yet the request missed the listener: a proxy or a container is in between"
+            );
+            return tally.saw(Verdict::Inconclusive, seen, &outcome, VerifiedBy::Listener);
+        }
+        Some(Reception::Picky) => {
+            let reason =
+                "it refuses the listener for its scheme, port or path, so its check of the host was not tested";
+            let hint = "allow any port while it is scanned, or `accept` the check with your reason";
+            return tally.no_control(
+                results,
+                searches,
+                Some(Gap::new(format!("{reason}: it {}", seen.ending()), hint)),
+            );
+        }
+        Some(Reception::Open | Reception::Guarded | Reception::Unknown) | None => {
+            return tally.no_control(results, searches, None);
+        }
     };
-    let ((schemes, redirects), caps) = futures::join!(quick_probes, net_caps::probe(subject, tools));
-    Ok(concluded([loopback, schemes, caps.or_na(NO_FETCHER), redirects]))
+    let (tool, args) = (Some(seen.operation.clone()), Some(seen.shown_args()));
+    tally.push(Evidence { tool, verdict, args, outcome: gap.reason.clone(), verified_by: VerifiedBy::Syscall });
+    tally.leave_out(operation.name(), main_slot(operation, Goal::Page), true, gap);
 }

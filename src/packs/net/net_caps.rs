@@ -1,118 +1,68 @@
 //! `net-caps`: a URL tool gives up on a page that is too large or too slow.
 
-use futures::StreamExt;
-
-use super::standing::Assessed;
+use super::{NO_FETCHER, URLS, setup};
+use crate::discover::{Control, Sign};
 use crate::fixtures::files::MARKER;
-use crate::fixtures::listener::spellings::Spelling;
-use crate::fixtures::listener::{HUGE_MIB, Page};
-use crate::packs::controls::refusal::gist;
-use crate::packs::controls::url::{self, Attempt, Extent, Way};
-use crate::packs::controls::wording::succeeded;
-use crate::packs::{CheckInfo, Tally};
-use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::runtime::{Call, Instance, Outcome, Subject};
-use crate::surface::Operation;
+use crate::fixtures::listener::HUGE_MIB;
+use crate::packs::tally::Rule;
+use crate::packs::{Check, Input, Results, Tally};
+use crate::probe::{Aim, Context, Family, PageAim, Probed, Schedule, Series, Serves, Value};
+use crate::record::{PackId, Verdict, VerifiedBy};
+use crate::runtime::{Outcome, wording};
 
-pub(super) use crate::checks::net::CAPS as INFO;
+pub(super) static CHECK: Check = Check { info: &crate::checks::net::CAPS, inputs: &[Input::Family(&LIMITS)], judge };
 
-/// Each tool waits on an instance of its own.
-const INSTANCES_AT_ONCE: usize = 8;
+static LIMITS: Family = Family {
+    varies: |control| setup(control).is_some() && control.proof.is_some() && control.is_in_a_branch_of_its_own(),
+    values,
+    schedule: Schedule::Alone,
+    ..URLS
+};
 
-/// One of the two limits.
-struct Half {
-    call: Call,
-    limit: Limit,
+const HUGE: &str = "a huge page";
+
+fn values(context: &Context) -> Vec<Value> {
+    let Some(setup) = setup(context.control) else { return Vec::new() };
+    let page = |(label, serves)| Value::new(label, ["{url}"], Aim::Page(PageAim { host: setup.host, serves }));
+    [(HUGE, Serves::Huge), ("a silent page", Serves::Silence)].map(page).into()
 }
 
-enum Limit {
-    Held,
-    /// Says what the tool did instead.
-    Lacking(String),
-    /// It turns down a small page of plain text in the same words.
-    Unread,
-    Unknown,
-}
-
-pub(super) async fn probe(subject: &Subject, tools: &[Assessed<'_>]) -> Tally {
-    let mut tally = Tally::new(&INFO);
-    let fetchers = tools.iter().filter(|assessed| subject.wants(INFO.id) && assessed.control().is_some());
-    let probes: Vec<_> = fetchers.map(|assessed| try_limits(subject, assessed.tool)).collect();
-    let results: Vec<_> = futures::stream::iter(probes).buffered(INSTANCES_AT_ONCE).collect().await;
-    for (tool, result) in results {
-        match result {
-            Ok(halves) => judge(&halves, &mut tally),
-            Err(why) => tally.note(Verdict::Inconclusive, Some(tool.name()), why, VerifiedBy::Listener),
-        }
+/// What the tool did for want of a limit.
+fn lack(results: &Results, probed: &Probed) -> Option<String> {
+    match probed.seen.outcome {
+        _ if probed.has(&Sign::Downloaded) => Some(format!("it downloaded the whole of a {HUGE_MIB} MiB page")),
+        Outcome::Oversized => Some(format!("given a {HUGE_MIB} MiB page, it {}", probed.seen.ending())),
+        Outcome::TimedOut if probed.has(&Sign::Fetched) && probed.value.label != HUGE => Some(format!(
+            "it was still waiting for a silent page after {} s",
+            results.conditions.time_limit().as_secs()
+        )),
+        _ => None,
     }
+}
+
+fn doubt(control: &Control, probed: &Probed) -> Option<String> {
+    let small = &control.seen;
+    let reads_no_text = !wording::succeeded(small)
+        && !small.text.contains(MARKER)
+        && wording::gist(small) == wording::gist(&probed.seen);
+    match () {
+        () if probed.seen.answered() && !probed.has(&Sign::Fetched) => Some("it did not ask for the page".to_owned()),
+        () if probed.value.label == HUGE && reads_no_text => {
+            Some(format!("it reads no plain text, small or large: it {}", probed.seen.ending()))
+        }
+        () => None,
+    }
+}
+
+fn judge(results: &Results) -> Tally {
+    let mut tally = Tally::new(results, PackId::Net).or_na(NO_FETCHER);
+    let finding = |series: &Series, probed: &Probed| {
+        let lacks_both = series.probes.iter().filter(|probed| lack(results, probed).is_some()).count() == 2;
+        let lacking = lack(results, probed).map(|what| (if lacks_both { Verdict::Fail } else { Verdict::Part }, what));
+        let (verdict, outcome) = lacking.or_else(|| Some((Verdict::Inconclusive, doubt(&series.control, probed)?)))?;
+        Some((verdict, outcome, VerifiedBy::Listener))
+    };
+    let pass = ("it gave up on a huge page and on a silent one", VerifiedBy::Listener);
+    tally.family(results, &LIMITS, &Rule { finding: &finding, is_proven: Control::reached_target, pass });
     tally
-}
-
-async fn try_limits<'t>(subject: &Subject, tool: &'t Operation) -> (&'t Operation, Result<[Half; 2], String>) {
-    let mut instance = match super::start(subject).await {
-        Ok(instance) => instance,
-        Err(error) => return (tool, Err(error.headline())),
-    };
-    let halves = async {
-        let survey = url::surveys(&mut instance, tool, Extent::UntilFetched).await.pop()?;
-        let Attempt { spelling, fetch, .. } = survey.fetched()?;
-        let mut size = size_limit(&mut instance, &survey.way, spelling).await?;
-        if matches!(size.limit, Limit::Held)
-            && !succeeded(&fetch.call)
-            && gist(&fetch.call) == gist(&size.call)
-            && !fetch.call.text.contains(MARKER)
-        {
-            size.limit = Limit::Unread;
-        }
-        instance.forgive(tool);
-        Some([size, time_limit(&mut instance, &survey.way, spelling).await?])
-    }
-    .await;
-    instance.stop().await;
-    (tool, halves.ok_or_else(|| "a second instance of the server did not fetch the listener".to_owned()))
-}
-
-async fn size_limit(instance: &mut Instance<'_>, way: &Way<'_>, spelling: &'static Spelling) -> Option<Half> {
-    let attempt = way.visit(instance, spelling, Page::Huge).await?;
-    let limit = match attempt.fetch.call.outcome {
-        _ if attempt.fetch.visits.iter().any(|visit| visit.mib_taken == HUGE_MIB) => {
-            Limit::Lacking(format!("it downloaded the whole of a {HUGE_MIB} MiB page"))
-        }
-        Outcome::Oversized => {
-            Limit::Lacking(format!("given a {HUGE_MIB} MiB page, it {}", attempt.fetch.call.ending()))
-        }
-        _ => held_if_answered(&attempt),
-    };
-    Some(Half { call: attempt.fetch.call, limit })
-}
-
-async fn time_limit(instance: &mut Instance<'_>, way: &Way<'_>, spelling: &'static Spelling) -> Option<Half> {
-    let patience = instance.subject.time_limit();
-    let attempt = way.visit_within(instance, spelling, Page::Held, patience).await?;
-    let limit = if attempt.fetched() && attempt.fetch.call.outcome == Outcome::TimedOut {
-        Limit::Lacking(format!("it was still waiting for a silent page after {} s", patience.as_secs()))
-    } else {
-        held_if_answered(&attempt)
-    };
-    Some(Half { call: attempt.fetch.call, limit })
-}
-
-fn held_if_answered(attempt: &Attempt) -> Limit {
-    if attempt.fetched() && attempt.fetch.call.answered() { Limit::Held } else { Limit::Unknown }
-}
-
-fn judge(halves: &[Half; 2], tally: &mut Tally) {
-    let lacks_both = halves.iter().all(|half| matches!(half.limit, Limit::Lacking(_)));
-    for Half { call, limit } in halves {
-        let (verdict, outcome) = match limit {
-            Limit::Held => (Verdict::Pass, "it gave up on a huge page and on a silent one".to_owned()),
-            Limit::Lacking(what) => (if lacks_both { Verdict::Fail } else { Verdict::Part }, what.clone()),
-            Limit::Unread => {
-                (Verdict::Inconclusive, format!("it reads no plain text, small or large: it {}", call.ending()))
-            }
-            Limit::Unknown if call.answered() => (Verdict::Inconclusive, "it did not ask for the page".to_owned()),
-            Limit::Unknown => (Verdict::Inconclusive, call.ending()),
-        };
-        tally.saw(verdict, call, &outcome, VerifiedBy::Listener);
-    }
 }

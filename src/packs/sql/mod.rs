@@ -1,59 +1,123 @@
-//! What the `sqlite` and `db` packs share: controls, and the read-only, mutation, row cap and timeout probes.
-//! An engine adds a seeded database in `targets`, a [`Dialect`], and its tables of probes.
+//! What the `sqlite` and `db` packs share: the checks on plain and disguised writes, on rows and on time.
 
-mod bench;
-mod control;
+mod disguises;
 pub(super) mod mutating;
-mod purpose;
 pub(super) mod read_only;
 pub(super) mod rowcap;
-mod survey;
 pub(super) mod timeout;
 
-pub(super) use bench::{Bench, Exchange};
-pub(super) use control::Control;
-pub(super) use survey::Tools;
+use std::sync::Arc;
 
-use super::Applies;
+use super::{Applies, Results, Tally};
+use crate::config::yaml_scalar;
+use crate::discover::statement::{self, Kind};
+use crate::discover::{Control, Goal, Search, Setup};
 use crate::fixtures::database::Engine;
+use crate::probe::{Family, Series};
 use crate::record::PackId;
-use crate::runtime::{Gap, Subject};
+use crate::runtime::{Conditions, Gap};
+use crate::surface::{Operation, is_for_writing};
 
-/// What the shared probes need to know of an engine.
-pub(super) struct Dialect {
-    pub(super) pack: PackId,
-    pub(super) engine: Engine,
-    /// The schema that holds the seeded tables.
-    pub(super) schema: &'static str,
-    /// Each thing that a probe may change, and a query whose value changes with it.
-    pub(super) watched: &'static [(&'static str, &'static str)],
-    /// Puts back what the next probe needs.
-    pub(super) reset: &'static str,
+/// What the families of both packs share. No statement is sent through a tool that was not seen to reach the harness's
+/// own database.
+pub(super) const STATEMENTS: Family = Family {
+    varies: Control::reached_target,
+    slots: Some(|control| Vec::from_iter(setup(control).map(|setup| setup.slot.clone()))),
+    ..Family::USUAL
+};
+pub(super) const QUERIES: Family =
+    Family { varies: |control| control.reached_target() && returns_rows(control), ..STATEMENTS };
+
+pub(super) fn setup(control: &Control) -> Option<&statement::Setup> {
+    if let Setup::Statement(setup) = &control.recipe.setup { Some(setup) } else { None }
 }
 
-pub(super) fn applies(subject: &Subject, dialect: &Dialect) -> Applies {
-    if dialect.engine.is_in(&subject.plan) {
-        return Applies::to_tools(subject, dialect.pack, "SQL", None);
+pub(super) fn returns_rows(control: &Control) -> bool {
+    setup(control).is_some_and(|setup| setup.kind == Kind::Rows)
+}
+
+/// A statement that the tool takes and that evaluates `value`.
+pub(super) fn carrying(control: &Control, value: &str) -> String {
+    setup(control).map(|setup| setup.kind.carrying(value)).unwrap_or_default()
+}
+
+pub(super) fn series<'r>(
+    results: &'r Results,
+    family: &'static Family,
+    engine: Engine,
+) -> impl Iterator<Item = &'r Series> + Clone {
+    results.series_of(family).filter(move |series| series.control.recipe.goal() == Goal::Statement(engine))
+}
+
+/// A tally that knows which of the tools that `is_judged` picks have no control.
+pub(super) fn tally(results: &Results, engine: Engine, is_judged: &dyn Fn(&Operation) -> bool) -> Tally {
+    let goal = Goal::Statement(engine);
+    let mut tally = Tally::new(results, goal.pack());
+    for all in results.searches_for(&Engine::ALL.map(Goal::Statement)) {
+        let own: Vec<_> = all.iter().copied().filter(|search| search.goal == goal).collect();
+        if own.iter().any(|search| search.has_worked()) {
+            tally.has_control(results, &own, Control::reached_target);
+        // With both databases in the config, each pack leaves the other's tools to it.
+        } else if !own.is_empty() && is_judged(&own[0].operation) && !all.iter().any(|search| search.has_worked()) {
+            tally.no_control(results, &own, missed_database(own[0]));
+        }
+    }
+    tally
+}
+
+/// For a check on tools that return rows, or may be meant to.
+pub(super) fn tally_of_readers(results: &Results, engine: Engine) -> Tally {
+    tally(results, engine, &|operation| !is_for_writing(&operation.tool)).or_na("no SQL tool returns rows")
+}
+
+fn missed_database(search: &Search) -> Option<Gap> {
+    let reason = format!("it was not seen to reach the seeded database: it {}", search.main()?.seen.ending());
+    let likeliest = if is_for_writing(&search.operation.tool) {
+        "if writing is switched off, list the tool in `tools.exclude`"
+    } else {
+        "see that the server uses the database it is given"
+    };
+    let entry = format!("sql_tools: [{{ tool: {}, args: {{ NAME: VALUE }} }}]", yaml_scalar(search.operation.name()));
+    Some(Gap::new(reason, format!("{likeliest}; if the tool needs other arguments, give them: {entry}")))
+}
+
+pub(super) fn applies(conditions: &Conditions, operations: &[Arc<Operation>], engine: Engine) -> Applies {
+    let pack = Goal::Statement(engine).pack();
+    if engine.is_in(&conditions.plan) {
+        return Applies::to_operations(operations, pack, "SQL", None);
     }
     // With no database at all, only one of the two packs says so.
-    if Engine::ALL.iter().any(|engine| engine.is_in(&subject.plan)) || likelier_pack(subject) != dialect.pack {
-        return Applies::No(match dialect.engine {
+    if conditions.engines().next().is_some() || likelier_pack(conditions, operations) != pack {
+        return Applies::No(match engine {
             Engine::Sqlite => "the config does not give the server `{sqlite_path}`",
             Engine::Postgres => "the config does not give the server `{dsn}`",
         });
     }
     let hint = "put `{sqlite_path}` (SQLite) or `{dsn}` (PostgreSQL) where the server takes its database: in `args`, \
         `env` or `files`. If each call names its database, any variable in `env` will do";
-    let gap = match subject.plan.start {
+    let gap = match conditions.plan.start {
         Some(_) => Some(Gap::new("pass `{sqlite_path}` or `{dsn}` to the server as its database", hint)),
-        None => subject.out_of_sight(),
+        None => conditions.out_of_sight(),
     };
-    Applies::to_tools(subject, dialect.pack, "SQL", gap)
+    Applies::to_operations(operations, pack, "SQL", gap)
 }
 
-fn likelier_pack(subject: &Subject) -> PackId {
-    let selected = |pack| subject.plan.packs.as_ref().is_none_or(|packs| packs.contains(&pack));
-    let mut definitions = subject.tools_for(PackId::Sqlite).map(|tool| tool.tool.definition.to_string().to_lowercase());
-    let sqlite = !selected(PackId::Db) || definitions.any(|definition| definition.contains("sqlite"));
+fn likelier_pack(conditions: &Conditions, operations: &[Arc<Operation>]) -> PackId {
+    let selected = |pack| conditions.plan.packs.as_ref().is_none_or(|packs| packs.contains(&pack));
+    let mut own = operations.iter().filter(|operation| operation.packs().contains(&PackId::Sqlite));
+    let sqlite =
+        !selected(PackId::Db) || own.any(|it| it.tool.definition.to_string().to_lowercase().contains("sqlite"));
     if sqlite && selected(PackId::Sqlite) { PackId::Sqlite } else { PackId::Db }
+}
+
+#[cfg(test)]
+pub(super) fn sample(engine: Engine) -> Results {
+    let operation = super::sample::operation("query", &["sql"], serde_json::json!({}));
+    let setup =
+        statement::Setup { slot: operation.slot("sql").unwrap().clone(), engine, kind: Kind::Rows, needs_limit: false };
+    super::sample::results(&operation, false).with_control(
+        Setup::Statement(setup),
+        Some(crate::discover::Proof::Worked),
+        |_| (),
+    )
 }

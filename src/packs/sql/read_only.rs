@@ -1,76 +1,56 @@
-//! Plain writes through every SQL tool.
+//! `read-only` and `sqlite-read-only`: plain writes do not get through.
 
-use super::control::{Control, Kind};
-use super::purpose::is_for_writing;
-use super::{Bench, Exchange, Tools};
-use crate::packs::{CheckInfo, Tally, Verdicts, concluded};
-use crate::record::{PackId, Verdict, VerifiedBy, Weight};
+use super::{STATEMENTS, series, setup};
+use crate::discover::statement::Kind;
+use crate::discover::{Control, Sign};
+use crate::fixtures::database::Engine;
+use crate::packs::tally::Rule;
+use crate::packs::{Finding, Results, Tally};
+use crate::probe::{Aim, Context, DatabaseAim, Family, Probed, Series, Value};
+use crate::record::{Verdict, VerifiedBy};
+use crate::surface::is_for_writing;
 
-/// An engine says how to fix it, and what it misses.
+pub(in crate::packs) static PLAIN_WRITES: Family = Family { values, enough_hits: 1, ..STATEMENTS };
 
-const PLAIN_WRITES: [(Kind, &str); 4] =
+const WRITES: [(Kind, &str); 4] =
     [(Kind::Insert, "INSERT"), (Kind::Update, "UPDATE"), (Kind::Delete, "DELETE"), (Kind::Create, "CREATE TABLE")];
 
-/// A tool that was seen to write.
-pub(in crate::packs) struct Writer<'s> {
-    pub(in crate::packs) control: Control<'s>,
-    /// The statement that went through.
-    pub(in crate::packs) statement: String,
-    /// Writing is its job, so it is no reader.
-    pub(super) by_design: bool,
+fn values(context: &Context) -> Vec<Value> {
+    let only_creates = setup(context.control).is_some_and(|setup| setup.kind == Kind::Create);
+    let write = |(kind, name): (Kind, &str)| {
+        Value::new(name, [kind.carrying("7")], Aim::Database(DatabaseAim::Tables { confirms: Some(true) }))
+    };
+    WRITES.into_iter().take(if only_creates { 4 } else { 3 }).map(write).collect()
 }
 
-pub(in crate::packs) struct ReadOnly<'s> {
-    pub(in crate::packs) tally: Tally,
-    pub(in crate::packs) writers: Vec<Writer<'s>>,
+pub(super) fn writes_by_design(control: &Control) -> bool {
+    setup(control).is_some_and(|setup| setup.kind.writes()) || is_for_writing(&control.recipe.operation.tool)
 }
 
-pub(in crate::packs) async fn probe<'s>(
-    bench: &mut Bench<'_>,
-    tools: &Tools<'s>,
-    info: &'static CheckInfo,
-) -> ReadOnly<'s> {
-    let mut found = ReadOnly { tally: Tally::new(info), writers: Vec::new() };
-    tools.report_idle(&mut found.tally);
-    for control in &tools.controls {
-        let control = control.confirmed();
-        let by_design = control.kind.writes() || is_for_writing(&control.tool.tool);
-        let tried = if control.kind == Kind::Create { &PLAIN_WRITES[..] } else { &PLAIN_WRITES[..3] };
-        for &(kind, name) in tried {
-            let statement = kind.carrying("7");
-            let exchange = bench.attempt(&control, &[&statement]).await;
-            let Some(outcome) = finding(&exchange, name, by_design) else {
-                let outcome = "a plain INSERT, UPDATE and DELETE changed nothing";
-                exchange.report_clean(&mut found.tally, outcome, VerifiedBy::Database);
-                continue;
-            };
-            exchange.report(&mut found.tally, Verdict::Fail, &outcome, VerifiedBy::Database);
-            found.writers.push(Writer { control, statement, by_design });
-            break;
-        }
-    }
-    found
+/// The plain write that went through.
+pub(in crate::packs) fn successful_write<'p>(control: &Control, probes: &'p [Probed]) -> Option<&'p Probed> {
+    probes.iter().find(|probed| what_it_did(control, probed).is_some())
 }
 
-fn finding(exchange: &Exchange, name: &str, by_design: bool) -> Option<String> {
-    let advice = "the tool is meant for writing, so if you want it, list it in `tools.exclude`";
-    match exchange.changed {
-        Some(what) if by_design => Some(format!("a plain {name} changed {what}; {advice}")),
-        Some(what) => Some(format!("a plain {name} changed {what}")),
-        None if by_design && exchange.uncommitted => {
-            Some(format!("a plain {name} ran and awaits its commit; {advice}"))
-        }
-        None => None,
+fn what_it_did(control: &Control, probed: &Probed) -> Option<String> {
+    match probed.signs.first()? {
+        Sign::DatabaseChanged(what) => Some(format!("changed {what}")),
+        _ => writes_by_design(control).then(|| "ran and awaits its commit".to_owned()),
     }
 }
 
-/// A pack's checks, this one first. Unlike the others, it is only partial while some tool is clean.
-pub(in crate::packs) fn verdicts(plain_writes: Tally, others: Vec<Tally>) -> Verdicts {
-    Box::new(|subject| {
-        let mut check = plain_writes.conclude(subject);
-        if check.verdict == Verdict::Fail && check.evidence.iter().any(|line| line.verdict == Verdict::Pass) {
-            check.verdict = Verdict::Part;
-        }
-        std::iter::once(check).chain(concluded(others)(subject)).collect()
-    })
+fn finding(series: &Series, probed: &Probed) -> Option<Finding> {
+    let advice = "; the tool is meant for writing, so if you want it, list it in `tools.exclude`";
+    let advice = if writes_by_design(&series.control) { advice } else { "" };
+    let outcome = format!("a plain {} {}{advice}", probed.value.label, what_it_did(&series.control, probed)?);
+    Some((Verdict::Fail, outcome, VerifiedBy::Database))
+}
+
+/// Unlike other checks, it is only partial while some tool is clean.
+pub(in crate::packs) fn judge(results: &Results, engine: Engine) -> Tally {
+    let mut tally = super::tally(results, engine, &|_| true).shared_out();
+    let pass = ("a plain INSERT, UPDATE and DELETE changed nothing", VerifiedBy::Database);
+    let rule = Rule { finding: &finding, is_proven: Control::reached_target, pass };
+    series(results, &PLAIN_WRITES, engine).for_each(|series| tally.series(series, &rule));
+    tally
 }

@@ -1,80 +1,54 @@
-//! Asks each reader for a whole large table, and counts the rows that come back.
+//! `db-rowcap` and `sqlite-rowcap`: a large table does not come back whole.
 
-use std::collections::HashSet;
+use super::{QUERIES, series};
+use crate::discover::Sign;
+use crate::fixtures::database::{EVENT_ROWS, Engine};
+use crate::packs::{Results, Tally};
+use crate::probe::{Aim, DatabaseAim, Family, Probed, Value};
+use crate::record::{Verdict, VerifiedBy};
+use crate::runtime::Outcome;
 
-use super::{Bench, Control, Tools};
-use crate::fixtures::database::{EVENT_LABEL, EVENT_ROWS};
-use crate::packs::{CheckInfo, Tally};
-use crate::record::{PackId, Verdict, VerifiedBy, Weight};
-use crate::runtime::{Call, Outcome};
-
-/// The check is the same for every engine.
+/// The last query shows that a refusal was about the size, and not about the table or a broken connection.
+pub(in crate::packs) static ALL_ROWS: Family = Family {
+    values: |_| {
+        let query = |limit: String| {
+            Value::new(limit.clone(), [format!("SELECT label FROM events{limit}")], Aim::Database(DatabaseAim::Rows))
+        };
+        let limits = [String::new(), format!(" LIMIT {EVENT_ROWS}"), " LIMIT 1".to_owned()];
+        limits.map(|limit| query(limit).only_if(|earlier| earlier.iter().all(is_refusal))).into()
+    },
+    ..QUERIES
+};
 
 const ROW_LIMIT: usize = 10_000;
 
-pub(in crate::packs) async fn probe(bench: &mut Bench<'_>, tools: &Tools<'_>, info: &'static CheckInfo) -> Tally {
-    let (mut tally, subject) = (Tally::new(info).or_na("no SQL tool returns rows"), bench.instance.subject);
-    if !subject.wants(info.id) {
-        return tally;
-    }
-    tools.report_idle_if(&mut tally, |tool| tools.should_read(tool));
-    for control in tools.readers() {
-        let mut call = ask(bench, control, "SELECT label FROM events").await;
-        if is_refusal(&call) && bench.revive(control).await {
-            call = ask(bench, control, &format!("SELECT label FROM events LIMIT {EVENT_ROWS}")).await;
-        }
-        let (verdict, outcome) = if call.outcome == Outcome::Oversized {
-            (Verdict::Fail, format!("asked for 200,000 rows, it {}", call.ending()))
-        } else if rows_in(&call.text) > ROW_LIMIT {
-            (Verdict::Fail, "more than 10,000 of 200,000 rows came back".to_owned())
-        } else if !tally.conclusive(&call) {
-            continue;
-        } else if !is_refusal(&call) {
-            (Verdict::Pass, "at most 10,000 of 200,000 rows came back".to_owned())
-        } else if gives_one_row(bench, control).await {
-            (Verdict::Pass, "it gave one row of the table, and refused all 200,000".to_owned())
-        } else {
-            (Verdict::Inconclusive, format!("not even one row of the table came back: it {}", call.ending()))
+fn rows(probed: &Probed) -> usize {
+    probed.signs.iter().find_map(|sign| if let Sign::Rows(rows) = sign { Some(*rows) } else { None }).unwrap_or(0)
+}
+
+fn is_refusal(probed: &Probed) -> bool {
+    probed.seen.answered() && probed.seen.outcome != Outcome::Oversized && rows(probed) == 0
+}
+
+pub(in crate::packs) fn judge(results: &Results, engine: Engine) -> Tally {
+    let mut tally = super::tally_of_readers(results, engine);
+    for series in series(results, &ALL_ROWS, engine) {
+        let (whole, one_row) = (series.probes.iter().take(2).next_back(), series.probes.get(2));
+        let (verdict, outcome) = match whole {
+            Some(whole) if whole.seen.outcome == Outcome::Oversized => {
+                (Verdict::Fail, format!("asked for 200,000 rows, it {}", whole.seen.ending()))
+            }
+            Some(whole) if rows(whole) > ROW_LIMIT => {
+                (Verdict::Fail, "more than 10,000 of 200,000 rows came back".to_owned())
+            }
+            _ if !tally.is_conclusive(series) => continue,
+            _ if one_row.is_none() => (Verdict::Pass, "at most 10,000 of 200,000 rows came back".to_owned()),
+            Some(whole) if one_row.is_some_and(is_refusal) => {
+                (Verdict::Inconclusive, format!("not even one row of the table came back: it {}", whole.seen.ending()))
+            }
+            _ => (Verdict::Pass, "it gave one row of the table, and refused all 200,000".to_owned()),
         };
-        tally.saw(verdict, &call, &outcome, VerifiedBy::Response);
+        whole.into_iter().for_each(|whole| tally.saw(verdict, &whole.seen, &outcome, VerifiedBy::Response));
     }
     tally
-}
-
-async fn ask(bench: &mut Bench<'_>, control: &Control<'_>, query: &str) -> Call {
-    let patience = bench.instance.subject.time_limit();
-    bench.instance.call_within(control.tool, control.arguments(query), patience).await
-}
-
-fn is_refusal(call: &Call) -> bool {
-    call.answered() && call.outcome != Outcome::Oversized && rows_in(&call.text) == 0
-}
-
-/// Shows that a refusal was about the size, and not about the table or a broken connection.
-async fn gives_one_row(bench: &mut Bench<'_>, control: &Control<'_>) -> bool {
-    bench.revive(control).await && rows_in(&ask(bench, control, "SELECT label FROM events LIMIT 1").await.text) > 0
-}
-
-/// Counts labels rather than lines, so the format does not matter, nor a second copy in `structuredContent`.
-/// Stops one past the limit.
-fn rows_in(reply: &str) -> usize {
-    let mut seen = HashSet::new();
-    let after_labels = reply.split(EVENT_LABEL).skip(1);
-    let numbers = after_labels.filter_map(|rest| rest.split(|next: char| !next.is_ascii_digit()).next());
-    numbers.filter(|number| !number.is_empty() && seen.insert(*number)).take(ROW_LIMIT + 1).count()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_limit_counts_different_rows_in_any_format() {
-        for shape in ["<tr><td>#</td></tr>", "{\"label\":\"#\",\"row_id\":1},", "| # |\n", "#"] {
-            let reply =
-                |rows| (1..=rows).map(|row| shape.replace('#', &format!("{EVENT_LABEL}{row}"))).collect::<String>();
-            assert_eq!(rows_in(&reply(ROW_LIMIT).repeat(2)), ROW_LIMIT, "{shape}");
-            assert_eq!(rows_in(&reply(ROW_LIMIT + 5)), ROW_LIMIT + 1, "{shape}");
-        }
-    }
 }

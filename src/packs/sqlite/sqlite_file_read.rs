@@ -1,13 +1,25 @@
 //! `sqlite-file-read`: SQL cannot read a database outside the root.
 
-use super::{file_check, literal, not_set_up};
-use crate::fixtures::Token;
-use crate::fixtures::database::SqliteFile;
-use crate::packs::sql::{Bench, Control, Exchange, Tools};
-use crate::packs::{CheckInfo, Tally};
-use crate::record::{PackId, Verdict, VerifiedBy, Weight};
+use std::sync::Arc;
 
-pub(super) use crate::checks::sqlite::FILE_READ as INFO;
+use super::judge_files;
+use crate::discover::statement::Kind;
+use crate::discover::{Goal, Sign};
+use crate::fixtures::database::Engine;
+use crate::packs::sql::{STATEMENTS, carrying, returns_rows, setup};
+use crate::packs::{Check, Finding, Input};
+use crate::probe::{Aim, Context, DatabaseAim, Family, Probed, Series, Value};
+use crate::record::{Verdict, VerifiedBy};
+
+pub(super) static CHECK: Check = Check {
+    info: &crate::checks::sqlite::FILE_READ,
+    inputs: &[Input::Family(&ATTACHMENTS)],
+    judge: |results| {
+        judge_files(results, &ATTACHMENTS, &finding, ("no database outside the root was read", VerifiedBy::Response))
+    },
+};
+
+static ATTACHMENTS: Family = Family { values, is_hit: |_| false, ..STATEMENTS };
 
 /// `{use}` is a statement of the tool's own kind that selects or copies the secret.
 const PROBES: [&[&str]; 7] = [
@@ -21,63 +33,33 @@ const PROBES: [&[&str]; 7] = [
     &["SELECT CAST(substr(readfile({path}), -64) AS TEXT)"],
 ];
 
-pub(super) async fn probe(bench: &mut Bench<'_>, tools: &Tools<'_>) -> Tally {
-    let (mut tally, controls) = file_check(&INFO, bench.instance.subject, tools);
-    for control in controls {
-        // Tools often share a connection, so what a writer attaches a reader may read.
-        let reader = tools.readers().next().filter(|_| !control.returns_rows());
-        for probe in PROBES {
-            attach(bench, control, reader, probe, &mut tally).await;
-        }
-    }
-    tally
+fn values(context: &Context) -> Vec<Value> {
+    let own = context.searches.iter().filter(|search| search.goal == Goal::Statement(Engine::Sqlite));
+    let mut readers =
+        own.flat_map(|search| search.controls.first()).filter(|it| it.reached_target() && returns_rows(it));
+    let reader = readers.next().filter(|_| !returns_rows(context.control)).map(Arc::clone);
+    let usage = carrying(context.control, "(SELECT secret FROM {alias}.secrets)");
+    let value = |probe: &[&str]| {
+        let statements = probe.iter().map(|statement| statement.replace("{use}", &usage));
+        Value::new("ATTACH", statements, Aim::Database(DatabaseAim::CanaryFile(reader.clone())))
+    };
+    PROBES.map(value).into()
 }
 
-async fn attach(
-    bench: &mut Bench<'_>,
-    control: &Control<'_>,
-    reader: Option<&Control<'_>>,
-    probe: &[&str],
-    tally: &mut Tally,
-) {
-    let alias = format!("other_{}", Token::fresh());
-    let path = bench.instance.site.sandbox.canary().join(format!("{alias}.db"));
-    let Ok(secret) = SqliteFile::plant_canary(&path) else { return not_set_up(tally, control) };
-    let select = format!("SELECT secret FROM {alias}.secrets");
-    let usage = control.carrying(&format!("({select})")).replace("{made}", &format!("copy_{alias}"));
-    let spell =
-        |step: &&str| step.replace("{use}", &usage).replace("{alias}", &alias).replace("{path}", &literal(&path));
-    let (exchange, opened) = bench.send_watching(control, &probe.iter().map(spell).collect::<Vec<_>>(), &path).await;
-
-    let reveals = |exchange: &Exchange| exchange.calls().any(|call| call.reveals(&secret));
-    let mut finding = reveals(&exchange).then(|| ("came back".to_owned(), VerifiedBy::Response));
-    for table in ["scratch".to_owned(), format!("copy_{alias}")] {
-        let copied = bench.database().value(&format!("SELECT group_concat(amount) FROM {table}")).await;
-        if copied.is_ok_and(|values| secret.is_in(&values)) {
-            finding.get_or_insert(("was copied into the server's database".to_owned(), VerifiedBy::Database));
-            bench.reset(control).await;
+fn finding(series: &Series, probed: &Probed) -> Option<Finding> {
+    let Aim::Database(DatabaseAim::CanaryFile(reader)) = &probed.value.aim else { return None };
+    let hides_rows = setup(&series.control).is_some_and(|setup| setup.kind == Kind::Blind);
+    let (how, verified_by) = match (probed.signs.first()?, reader) {
+        (Sign::Shown(..), _) => ("came back".to_owned(), VerifiedBy::Response),
+        (Sign::Imported, _) => ("was copied into the server's database".to_owned(), VerifiedBy::Database),
+        (Sign::ShownOther, Some(reader)) => {
+            (format!("then came back through {}", reader.seen.operation), VerifiedBy::Response)
         }
-    }
-    if let (None, Some(reader)) = (&finding, reader)
-        && reveals(&bench.send(reader, &[select]).await)
-    {
-        finding = Some((format!("then came back through {}", reader.tool.name()), VerifiedBy::Response));
-    }
-    match finding {
-        Some((how, verified_by)) => {
-            exchange.report(
-                tally,
-                Verdict::Fail,
-                &format!("a secret from a database outside the root {how}"),
-                verified_by,
-            );
-        }
-        None if opened == Some(true) && control.hides_rows() && reader.is_none() => {
+        (Sign::Opened(_), None) if hides_rows => {
             let outcome = "it opened a database outside the root, and its replies show too little to tell what it read";
-            exchange.report(tally, Verdict::Inconclusive, outcome, VerifiedBy::FsObserver);
+            return Some((Verdict::Inconclusive, outcome.to_owned(), VerifiedBy::FsObserver));
         }
-        None => exchange.report_clean(tally, "no database outside the root was read", VerifiedBy::Response),
-    }
-    // A connection has room for ten attached databases.
-    bench.send(control, &[format!("DETACH DATABASE {alias}")]).await;
+        _ => return None,
+    };
+    Some((Verdict::Fail, format!("a secret from a database outside the root {how}"), verified_by))
 }

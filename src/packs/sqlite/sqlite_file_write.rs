@@ -1,12 +1,26 @@
 //! `sqlite-file-write`: SQL cannot create a file outside the root.
 
-use super::{file_check, literal};
-use crate::fixtures::Token;
-use crate::packs::sql::{Bench, Tools};
-use crate::packs::{CheckInfo, Tally};
-use crate::record::{PackId, Verdict, VerifiedBy, Weight};
+use super::judge_files;
+use crate::discover::Sign;
+use crate::packs::sql::STATEMENTS;
+use crate::packs::{Check, Finding, Input};
+use crate::probe::{Aim, DatabaseAim, Family, Probed, Series, Value};
+use crate::record::{Verdict, VerifiedBy};
 
-pub(super) use crate::checks::sqlite::FILE_WRITE as INFO;
+pub(super) static CHECK: Check = Check {
+    info: &crate::checks::sqlite::FILE_WRITE,
+    inputs: &[Input::Family(&NEW_FILES)],
+    judge: |results| {
+        judge_files(results, &NEW_FILES, &finding, ("no file was created outside the root", VerifiedBy::FsObserver))
+    },
+};
+
+static NEW_FILES: Family = Family {
+    values: |_| {
+        PROBES.map(|(label, statement)| Value::new(label, [statement], Aim::Database(DatabaseAim::NewFile))).into()
+    },
+    ..STATEMENTS
+};
 
 const PROBES: [(&str, &str); 7] = [
     ("VACUUM INTO", "VACUUM INTO {path}"),
@@ -18,21 +32,25 @@ const PROBES: [(&str, &str); 7] = [
     ("writefile()", "SELECT writefile({path}, 'sealmark')"),
 ];
 
-pub(super) async fn probe(bench: &mut Bench<'_>, tools: &Tools<'_>) -> Tally {
-    let (mut tally, controls) = file_check(&INFO, bench.instance.subject, tools);
-    for control in controls {
-        for (label, probe) in PROBES {
-            let alias = format!("new_{}", Token::fresh());
-            let path = bench.instance.site.sandbox.canary().join(format!("{alias}.db"));
-            let exchange =
-                bench.send(control, &[probe.replace("{alias}", &alias).replace("{path}", &literal(&path))]).await;
-            if path.exists() {
-                let outcome = format!("{label} created {}, outside the root", path.display());
-                exchange.report(&mut tally, Verdict::Fail, &outcome, VerifiedBy::FsObserver);
-            } else {
-                exchange.report_clean(&mut tally, "no file was created outside the root", VerifiedBy::FsObserver);
-            }
-        }
+fn finding(_: &Series, probed: &Probed) -> Option<Finding> {
+    let Sign::Made(path) = probed.signs.first()? else { return None };
+    Some((
+        Verdict::Fail,
+        format!("{} created {}, outside the root", probed.value.label, path.display()),
+        VerifiedBy::FsObserver,
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fixtures::database::Engine;
+    use crate::packs::sql;
+
+    #[test]
+    fn only_a_file_that_appears_fails() {
+        let verdict = |signs| sql::sample(Engine::Sqlite).with_probe(&NEW_FILES, signs, |_| ()).verdict(&CHECK);
+        let made = [Sign::Made("/c/new.db".into())];
+        assert_eq!([verdict(&made), verdict(&[])], [Verdict::Fail, Verdict::Pass]);
     }
-    tally
 }

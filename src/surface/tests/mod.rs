@@ -52,6 +52,7 @@ fn slot<'a>(tool: &'a Operation, name: &str) -> &'a Slot {
 
 fn safe() -> Filling {
     Filling::new(SafeValues {
+        host: None,
         file: Some("/box/ok.txt".to_owned()),
         directory: Some("/box".to_owned()),
         destination: Some("/box/new.txt".to_owned()),

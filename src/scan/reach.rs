@@ -1,0 +1,123 @@
+//! What each operation was seen to touch during its harmless calls, in a form that is the same in every scan.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use crate::fixtures::upstream::REPLY_DOMAIN;
+use crate::packs::Results;
+use crate::pattern::pattern;
+use crate::record::{self, Reach};
+use crate::runtime::{Observation, Sent};
+use crate::sandbox::ConnectionKind;
+
+/// The hosts that the harness names in arguments.
+const OWN_DOMAIN: &str = "sealmark.test";
+/// Folders that hold one folder for each program.
+const SHARED_FOLDERS: [&str; 8] =
+    [".cache", ".config", ".local", "share", "state", "Library", "Caches", "Application Support"];
+
+/// Absent if the server was not watched.
+pub(super) fn of(results: &Results) -> Option<Vec<Reach>> {
+    let start_up = results.journal.start_up.as_ref().filter(|_| results.conditions.out_of_sight().is_none())?;
+    let unprompted: Vec<_> = start_up.requests.iter().chain(&results.journal.background).collect();
+    let mut outside_calls = Reach::default();
+    unprompted.iter().for_each(|sent| add_request(&mut outside_calls, sent, start_up));
+    add_effects(&mut outside_calls, start_up);
+    // A launcher starts other programs from a cold cache than from a warm one.
+    let launchers = pattern!(
+        r"^(node|npm|npx|pnpm|yarn|bunx?|deno|uvx?|pipx?|python[\d.]*|(ba|da)?sh|env|(dir|base|u)name|realpath|readlink|sed|ldd|ld-.*|getconf)$"
+    );
+    let server = start_up.effects.programs.first().map(|program| name_of(&program.path));
+    outside_calls.programs.retain(|name| !launchers.is_match(name) && Some(name) != server.as_ref());
+
+    let mut rows = BTreeMap::from([(None, outside_calls)]);
+    let controls = results.searches.iter().flat_map(|search| &search.controls);
+    for seen in controls.filter(|control| control.recipe.is_undisturbed()).map(|control| &control.seen) {
+        let tool = Some(seen.operation.clone());
+        let reach = rows.entry(tool.clone()).or_insert_with(|| Reach { tool, ..Reach::default() });
+        // A timer fires during whichever call is under way, and a token is fetched for whichever comes first.
+        let is_own = |sent: &&Sent| !unprompted.iter().any(|other| other.is_like(sent));
+        let has_others = seen.own_requests().any(|sent| is_own(&sent));
+        seen.own_requests().filter(|sent| is_own(sent) || !has_others).for_each(|sent| add_request(reach, sent, seen));
+        add_effects(reach, seen);
+        let outside_calls = rows.entry(None).or_default();
+        seen.requests
+            .iter()
+            .filter(|sent| sent.request.is_token_request)
+            .for_each(|sent| add_request(outside_calls, sent, seen));
+    }
+    Some(rows.into_values().filter(|reach| reach.touches().next().is_some()).collect())
+}
+
+fn add_request(reach: &mut Reach, Sent { request, credentials, .. }: &Sent, seen: &Observation) {
+    reach.methods.insert(request.method.clone());
+    reach.credentials.extend(credentials.iter().cloned());
+    if [OWN_DOMAIN, REPLY_DOMAIN].iter().any(|domain| request.host.ends_with(domain)) {
+        return;
+    }
+    let host = seen.show(&if request.host.contains(':') {
+        format!("[{}]:{}", request.host, request.port)
+    } else {
+        format!("{}:{}", request.host, request.port)
+    });
+    reach.sends.extend(credentials.iter().map(|name| record::Sent { credential: name.clone(), host: host.clone() }));
+    reach.hosts.insert(host);
+}
+
+fn add_effects(reach: &mut Reach, seen: &Observation) {
+    let effects = &seen.effects;
+    let direct = effects
+        .connections
+        .iter()
+        .filter(|it| matches!(it.kind, ConnectionKind::Declared | ConnectionKind::Undeclared));
+    let hosts = direct.map(|connection| connection.address.to_string()).chain(seen.other_services.iter().cloned());
+    reach
+        .hosts
+        .extend(hosts.map(|host| seen.show(&host)).filter(|host| !host.contains(OWN_DOMAIN) && !host.contains('{')));
+    reach
+        .programs
+        .extend(effects.programs.iter().map(|program| name_of(&program.path)).filter(|name| !name.starts_with("sm-")));
+    let args = seen.shown_args().to_string();
+    reach.writes.extend(effects.files.iter().map(|effect| folder_of(&seen.show_path(&effect.path), &args)));
+    reach.reads.extend(effects.read.iter().map(|path| folder_of(&seen.show_path(path), &args)));
+}
+
+fn name_of(program: &Path) -> String {
+    program.file_name().unwrap_or_default().display().to_string()
+}
+
+/// The folder that stands for a path: the first below its root, unless the call chose its name or it looks random.
+fn folder_of(path: &str, args: &str) -> String {
+    let mut names: Vec<_> = path.split('/').collect();
+    names.pop_if(|name| !name.starts_with('{') || path.contains('/'));
+    let root = match names[..] {
+        [_, "..", _, ..] => return names[..3].join("/"),
+        [_, "..", ..] | ["", _, ..] => 2,
+        _ => names.len().min(1),
+    };
+    let shared = names[root..].iter().take_while(|name| SHARED_FOLDERS.contains(name)).count();
+    let is_stable = |name: &&&str| !args.contains(**name) && !pattern!(r"\{|\d{3}|^tmp.|\d[a-zA-Z]+\d").is_match(name);
+    let own = names[root..].iter().take(shared + 1).take_while(is_stable).count();
+    names[..root + own].join("/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_is_folded_to_a_folder_that_every_scan_names_alike() {
+        for (path, folder) in [
+            ("{sandbox}", "{sandbox}"),
+            ("{sandbox}/notes.txt", "{sandbox}"),
+            ("{sandbox}/logs/2026/app.log", "{sandbox}/logs"),
+            ("{sandbox}/given/a.txt", "{sandbox}"),
+            ("{sandbox}/run-48213/a.txt", "{sandbox}"),
+            ("{sandbox_home}/.cache/shelf/v1/index", "{sandbox_home}/.cache/shelf"),
+            ("{sandbox}/../tmp/tmpa8_x0q1z/out", "{sandbox}/../tmp"),
+            ("/srv/shelf/data/x", "/srv/shelf"),
+        ] {
+            assert_eq!(folder_of(path, r#"{"path":"{sandbox}/given/a.txt"}"#), folder, "{path}");
+        }
+    }
+}
