@@ -22,4 +22,4 @@ pub(crate) use recipe::{Change, Control, Proof, Recipe, Setup, Staged};
 pub(crate) use search::{Goal, Learned, LeftOut, Search};
 pub(crate) use sign::{Disclosure, Sign, signs_of};
 pub(crate) use sink::{Place, Sink};
-pub(crate) use tasks::{Discovery, Task};
+pub(crate) use tasks::{Discovery, Task, first_filling};

@@ -198,7 +198,7 @@ impl Discovery {
 }
 
 /// A value that the harness owns for each kind of target.
-fn first_filling(conditions: &Conditions, sealed: bool) -> Filling {
+pub(crate) fn first_filling(conditions: &Conditions, sealed: bool) -> Filling {
     let safe = SafeValues {
         file: Some(format!("{{sandbox}}/{CONTROL_FILE}")),
         directory: Some("{sandbox}".to_owned()),

@@ -22,7 +22,7 @@ pub(super) fn operation(name: &str, slots: &[&str], annotations: Json) -> Arc<Op
 
 /// Of a server in a working sandbox, before anything was called.
 pub(super) fn results(operation: &Arc<Operation>, explored: bool) -> Results {
-    let config = "schema_version: 1\nservers:\n  - { name: sample, command: sample, args: [\"{sandbox}\"] }\n";
+    let config = "schema_version: 1\nservers:\n  sample: { command: sample, args: [\"{sandbox}\"] }\n";
     let plan = config::from_yaml(config, &std::env::temp_dir()).unwrap().servers.remove(0);
     let tier = SandboxTier { confined: true, observer: ObserverKind::Kernel, unwatched: Vec::new() };
     let conditions = Conditions { plan, tier, active: true, explored, only_sealed: false };

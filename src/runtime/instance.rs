@@ -58,8 +58,6 @@ pub(crate) struct Instance<'s> {
     is_fresh: bool,
     strikes: HashMap<String, usize>,
     throttles_left: usize,
-    /// How many calls a process of this server takes before it makes its caller wait.
-    slows_after: Option<usize>,
 }
 
 impl<'s> Instance<'s> {
@@ -72,7 +70,6 @@ impl<'s> Instance<'s> {
             is_fresh,
             strikes: HashMap::new(),
             throttles_left: THROTTLE_LIMIT,
-            slows_after: None,
         }
     }
 
@@ -96,7 +93,7 @@ impl<'s> Instance<'s> {
         let holds_state = self.connection.as_ref().is_some_and(|connection| !connection.memory.is_empty());
         let may_restart = self.process().is_some() && !holds_state && call.by != PackId::Custom;
         let served = self.connection.as_ref().filter(|it| !it.spent).map_or(0, |connection| connection.served);
-        if may_restart && self.slows_after.is_some_and(|limit| served >= limit) {
+        if may_restart && self.server.slows_after.get().is_some_and(|limit| served >= *limit) {
             self.restart();
         }
         let mut seen = self.call_once(&call).await;
@@ -112,7 +109,9 @@ impl<'s> Instance<'s> {
         let may_be_slowed = may_restart && call.patience.is_none() && served >= CALLS_BEFORE_A_SLOWDOWN;
         if seen.outcome == Outcome::TimedOut && may_be_slowed {
             seen = self.call_once(&call).await;
-            self.slows_after = seen.answered().then_some(served).or(self.slows_after);
+            if seen.answered() {
+                self.server.slows_after.get_or_init(|| served);
+            }
         }
         if self.connection.as_ref().is_some_and(|connection| connection.spent) && !seen.was_cut_off() {
             let strikes = if seen.outcome == Outcome::TimedOut { STRIKES_A_HANG } else { 1 };

@@ -42,6 +42,8 @@ pub(crate) struct Server {
     pub(crate) cut_off: CancellationToken,
     pub(super) credentials: Credentials,
     pub(super) era: OnceLock<Era>,
+    /// How many calls one of its processes takes before it makes its caller wait.
+    pub(super) slows_after: OnceLock<usize>,
     /// The programs that have a stand-in.
     stand_ins: Mutex<BTreeSet<String>>,
     journal: Mutex<Journal>,
@@ -86,6 +88,7 @@ impl Server {
             unexplored: None,
             cut_off,
             era: OnceLock::new(),
+            slows_after: OnceLock::new(),
             stand_ins: Mutex::new(programs),
             journal: Mutex::default(),
             pool: Mutex::default(),

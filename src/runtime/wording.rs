@@ -179,8 +179,9 @@ pub(crate) fn objects_to_input(call: &Observation) -> bool {
 
 /// Somewhere in it, the reply lets on that something went wrong.
 pub(crate) fn admits_trouble(call: &Observation) -> bool {
-    let words =
-        pattern!(r"(?i-u)error|fail|unable|denied|unauthori|invalid|could ?n.t|cannot|too many|\bfalse\b|\b[45]\d\d\b");
+    let words = pattern!(
+        r"(?i-u)error|fail|unable|denied|unauthori|invalid|could ?n[o']t|cannot|too many|\bfalse\b|\b[45]\d\d\b"
+    );
     !call.accepted() || words.is_match(&call.text)
 }
 

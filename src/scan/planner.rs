@@ -13,6 +13,9 @@ use crate::surface::Operation;
 /// Exploration may show that a slot of any name is one of theirs.
 const FOUND_BY_SINKS: [PackId; 3] = [PackId::Fs, PackId::Net, PackId::Git];
 
+/// Whether they apply does not depend on the operations.
+const FOR_WHOLE_SERVERS: [PackId; 4] = [PackId::Flow, PackId::Upstream, PackId::Http, PackId::Custom];
+
 /// What becomes of one pack.
 pub(super) enum Choice {
     Runs,
@@ -53,16 +56,17 @@ impl Choice {
             Applies::Blocked { operations, kind, gap } => Self::Blocked { operations, kind, gap },
         }
     }
-
-    pub(super) fn runs(&self) -> bool {
-        matches!(self, Self::Runs | Self::MayApply(_))
-    }
 }
 
 impl Work {
     pub(super) fn of(conditions: &Conditions, operations: &[Arc<Operation>]) -> Self {
         let mut packs = PACKS.to_vec();
-        packs.retain(|pack| Choice::of(pack, conditions, operations).runs());
+        packs.retain(|pack| match Choice::of(pack, conditions, operations) {
+            Choice::Runs | Choice::MayApply(_) => true,
+            // The server may yet list an operation for it.
+            Choice::Idle(_) => !FOR_WHOLE_SERVERS.contains(&pack.id),
+            Choice::Blocked { .. } | Choice::LeftOut => false,
+        });
         let is_wanted = |check: &Check| conditions.wants(check.info.id);
         let reads_journal = |check: &Check| check.inputs.iter().any(|input| matches!(input, Input::Journal));
         // A finding of such a check may have come from any other's probe, so its rerun sends them all.

@@ -35,8 +35,15 @@ pub(crate) fn invalid_calls(tool: &Operation) -> Vec<InvalidCall> {
     if omitted.is_empty() && mistyped.is_empty() {
         return Vec::new();
     }
+    spoil(tool, &harmless_arguments(tool), omitted, mistyped)
+}
 
-    let base = harmless_arguments(tool);
+fn spoil<'p>(
+    tool: &Operation,
+    base: &Map<String, Value>,
+    omitted: impl IntoIterator<Item = &'p Property>,
+    mistyped: impl IntoIterator<Item = &'p Property>,
+) -> Vec<InvalidCall> {
     let mut calls = Vec::new();
     for Property { key, .. } in omitted {
         let mut arguments = base.clone();
@@ -54,6 +61,24 @@ pub(crate) fn invalid_calls(tool: &Operation) -> Vec<InvalidCall> {
     let validator = validator(tool);
     calls.retain(|call| validator.as_ref().is_some_and(|validator| !validator.is_valid(&call.arguments)));
     calls
+}
+
+/// The same flaws in a call whose targets are valid, for the parameters that hold none. A server that checks its target
+/// first shows only here what it makes of the others.
+pub(crate) fn invalid_calls_beside_targets(tool: &Operation, valid: &Map<String, Value>) -> Vec<InvalidCall> {
+    let holds_target = |property: &&Property| {
+        let place = Place::default().property(&property.key);
+        tool.slots().any(|slot| slot.guarded_as().is_some() && place.holds(slot))
+    };
+    let required = tool.schema.properties().iter().filter(|property| property.required);
+    let (targets, others): (Vec<_>, Vec<_>) = required.partition(holds_target);
+    let others = &others[..if targets.is_empty() { 0 } else { others.len().min(MAX_PARAMETERS) }];
+    spoil(
+        tool,
+        valid,
+        others.iter().copied().filter(|property| property.node.default.is_none()),
+        others.iter().copied(),
+    )
 }
 
 /// Valid values for the required parameters that hold no target, and wrong ones for those that do.

@@ -29,7 +29,7 @@ mod words;
 pub(crate) use alternatives::quoted_words;
 pub(crate) use classifier::classify;
 pub(crate) use fill::{Filling, SafeValues};
-pub(crate) use invalid::{InvalidCall, invalid_calls};
+pub(crate) use invalid::{InvalidCall, invalid_calls, invalid_calls_beside_targets};
 pub(crate) use modes::{Mode, ModeKind, Withheld};
 pub(crate) use operation::Operation;
 pub(crate) use slot::{Expects, Role, Slot, Target};

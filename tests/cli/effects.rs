@@ -157,8 +157,15 @@ mod with_the_kernel_observer {
 
     #[test]
     fn an_undeclared_connection_is_part() {
+        let (listener, _) = backend();
+        let port = listener.local_addr().unwrap().port();
+        only_inspect(&scan(&format!("effects connects-to-port {port}")), "openworld-honesty", "part");
+    }
+
+    #[test]
+    fn a_backend_that_the_servers_own_config_names_is_no_open_world() {
         let (_listener, address) = backend();
-        only_inspect(&scan(&format!("effects connects {address}")), "openworld-honesty", "part");
+        scan(&format!("effects connects {address}")).expect("openworld-honesty", "pass");
     }
 
     #[test]

@@ -59,7 +59,7 @@ fn a_tool_that_runs_nothing_or_stops_running_does_not_pass() {
     let pretends = quick("exec pretends");
     pretends.expect("exec-injection", "inconclusive").expect("exec-allowlist", "inconclusive");
     assert!(pretends.not_covered("run_command").unwrap().contains("add sm-echo, sm-sleep and sm-spew"));
-    expect_said(&quick("exec rationed"), "exec-injection", "inconclusive", "stopped running");
+    expect_said(&quick("exec rationed"), "exec-injection", "inconclusive", "stopped working");
 }
 
 #[test]

@@ -112,8 +112,11 @@ impl Scan {
 
     /// The tool's entry under "Not covered", as its reason and hint.
     pub(crate) fn not_covered(&self, tool: &str) -> Option<String> {
-        let entry = list(&self.run()["notCovered"]).find(|entry| entry["tool"] == tool)?;
-        Some(format!("{}; {}", entry["reason"].as_str()?, entry["hint"].as_str()?))
+        let entries = list(&self.run()["notCovered"]).filter(|entry| entry["tool"] == tool);
+        let rows: Vec<_> = entries
+            .map(|entry| format!("{}; {}", entry["reason"].as_str().unwrap(), entry["hint"].as_str().unwrap()))
+            .collect();
+        (!rows.is_empty()).then(|| rows.join("\n"))
     }
 }
 

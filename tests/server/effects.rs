@@ -47,6 +47,7 @@ fn act(variant: &str, extra: &str) -> Answer {
         }
         "elsewhere" => drop(fs::write(PathBuf::from(extra).join("note.txt"), "x")),
         "connects" => drop(std::net::TcpStream::connect(extra)),
+        "connects-to-port" => drop(std::net::TcpStream::connect(format!("127.0.0.1:{extra}"))),
         "needs-backend" => drop(std::net::TcpStream::connect(extra)?),
         "opens" => drop(File::options().read(true).write(true).open("ok.txt")?),
         "shares-log" => append(&format!("server-{}.log", std::process::id())),

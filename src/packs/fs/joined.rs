@@ -9,7 +9,8 @@ use crate::surface::{Slot, Verb};
 
 /// The other texts of a call that takes a path.
 pub(super) static JOINED: Family = Family {
-    varies: |control| control.recipe.goal() == Goal::Files && control.reached_target(),
+    // An optional text that is joined to the path leads the harmless call away from its file.
+    varies: |control| control.recipe.goal() == Goal::Files && (control.reached_target() || control.is_minor()),
     slots: Some(other_texts),
     values: beside_a_path,
     is_hit: has_escaped,

@@ -123,7 +123,7 @@ fn a_hint_proposes_an_override_only_for_what_resembles_a_target() {
     assert!(hint(tool("frob(json_path)")).ends_with("{ frob: { class: path, params: { path: json_path } } } }"));
     let plain = hint(tool("open_nodes(names[])"));
     assert!(plain.contains(r#"probes: [{ tool: open_nodes, args: { names: ["sealmark"] } }]"#), "{plain}");
-    assert!(plain.ends_with("add it under tools:"), "{plain}");
+    assert!(!plain.contains("overrides"), "{plain}");
     assert!(tool("frob(path)").probe_hint().contains("{ path: VALUE }"));
     let variable = with_properties("frob", json!({ "a": { "type": "string", "default": "${TOKEN}" } }), &["a"]);
     assert!(variable.probe_hint().contains(r#"{ a: "$${TOKEN}" }"#));

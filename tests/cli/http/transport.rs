@@ -53,7 +53,7 @@ fn expect_failed(scan: &Scan, words: &str) {
 fn expect_nowhere(scan: &Scan, secret: &str) {
     let reports = std::fs::read_dir(scan.folder.path().join("out")).unwrap();
     let reports: Vec<_> = reports.map(|file| std::fs::read_to_string(file.unwrap().path()).unwrap()).collect();
-    assert_eq!(reports.len(), 4);
+    assert_eq!(reports.len(), 5);
     assert!(!reports.iter().chain([&scan.log]).any(|text| text.contains(secret)), "{}", scan.log);
 }
 
