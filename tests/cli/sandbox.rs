@@ -1,6 +1,8 @@
 //! Confinement, observation and cleanup: as each kind of user, and with each kernel layer off in turn.
 
 #[cfg(target_os = "linux")]
+mod escapes;
+#[cfg(target_os = "linux")]
 mod habits;
 #[cfg(target_os = "linux")]
 mod kernel;
