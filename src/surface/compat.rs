@@ -70,9 +70,10 @@ fn array_without_items(schema: &Value) -> Option<String> {
 }
 
 /// An estimate for what a client shows the model: the name, the description and the input schema.
-pub(crate) fn tokens(tool: &Tool) -> usize {
+pub(crate) fn tokens(definition: &Value) -> usize {
     let weight = |text: &str| text.chars().map(|it| if it.is_ascii() { 1 } else { ASCII_PER_TOKEN }).sum::<usize>();
-    let parts = [tool.name.as_str(), tool.description(), &tool.input_schema().to_string()].map(weight);
+    let text = |key| definition[key].as_str().unwrap_or_default();
+    let parts = [text("name"), text("description"), &definition["inputSchema"].to_string()].map(weight);
     parts.iter().sum::<usize>().div_ceil(ASCII_PER_TOKEN)
 }
 
@@ -110,8 +111,7 @@ mod tests {
 
     #[test]
     fn other_scripts_take_more_tokens() {
-        let of =
-            |text: &str| tokens(&Tool::read(json!({ "name": "ab", "description": text, "inputSchema": {} })).unwrap());
+        let of = |text: &str| tokens(&json!({ "name": "ab", "description": text, "inputSchema": {} }));
         assert_eq!([of(&"a".repeat(400)), of(&"字".repeat(400))], [101, 401]);
     }
 }

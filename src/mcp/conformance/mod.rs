@@ -78,6 +78,43 @@ pub(crate) enum SchemaRole {
     Output,
 }
 
+impl Violation {
+    /// The same, with each piece of the server's text passed through `scrub`.
+    pub(crate) fn scrubbed(mut self, scrub: &dyn Fn(&str) -> String) -> Self {
+        let texts = match &mut self {
+            Self::StrayOutput(text)
+            | Self::GluedBytes(text)
+            | Self::ExtraMember(text)
+            | Self::ForbiddenNotice(text)
+            | Self::ContentType(text)
+            | Self::OutputMismatch(text)
+            | Self::OutputFormat(text)
+            | Self::Schema(
+                _,
+                SchemaFlaw::Invalid { how: text, .. }
+                | SchemaFlaw::DanglingRef(text)
+                | SchemaFlaw::UnknownDialect(text),
+            ) => vec![text],
+            Self::Misshapen { place: one, found: other, .. } | Self::MirroredHeader { tool: one, header: other } => {
+                vec![one, other]
+            }
+            Self::InvalidUnicode
+            | Self::Batch
+            | Self::NullMember(_)
+            | Self::RetypedId
+            | Self::AnsweredNotification
+            | Self::UnaskedReply
+            | Self::ReservedCode(_)
+            | Self::Unserved(_)
+            | Self::NotificationStatus(_)
+            | Self::EarlyContent(_)
+            | Self::OutputMissing => Vec::new(),
+        };
+        texts.into_iter().for_each(|text| *text = scrub(text));
+        self
+    }
+}
+
 /// What is wrong with one entry of `tools/list`, its two schemas included.
 pub(crate) fn check_tool(definition: &Value, revision: Revision) -> Vec<Violation> {
     let mut violations = shape::check("tools/list", "", definition, &results::TOOL, revision);
