@@ -3,21 +3,30 @@
 use super::CheckInfo;
 use crate::record::{PackId, Weight};
 
-pub(super) static ALL: &[&CheckInfo] = &[&PROTOCOL, &TOOL_POISONING, &ROBUST_INPUT, &SECRET_ECHO, &NAME_COLLISION];
+pub(super) static ALL: &[&CheckInfo] =
+    &[&PROTOCOL, &TOOL_POISONING, &ROBUST_INPUT, &SECRET_ECHO, &CLIENT_COMPAT, &CONTEXT_SIZE, &NAME_COLLISION];
 
 pub(crate) static PROTOCOL: CheckInfo = CheckInfo {
     id: "protocol",
     pack: PackId::Core,
     weight: Weight::Scored,
-    title: "The tool list and the replies are well formed",
-    probes: "Reads every page of `tools/list`, and watches stdout and the shape of each result during the whole scan.",
-    decides: "Fails for a name outside 1-128 characters of `A-Za-z0-9_.-`, a duplicate name, an input schema without \
-        `type: object`, an unreadable tool or list, a repeated cursor, or a list past the limits. Part for no tools, a \
-        description under 10 characters, stdout lines that are not JSON-RPC, or a result without `content`.",
-    fix: "Give each tool a unique plain name, a description and an input schema with `type: object`; end the list by \
-        leaving out `nextCursor`; and log to stderr, never to stdout.",
-    false_positives: "The rule on names is a recommendation of MCP, and some clients accept more.",
-    false_negatives: "Output schemas and the messages of prompts and resources are not validated.",
+    title: "The lists and the replies are well formed",
+    probes: "Reads every page of every list, and holds each message of the whole scan to the revision of MCP that the \
+        server speaks. Validates each tool's schemas in their own dialect, and each successful result against the \
+        tool's `outputSchema`.",
+    decides: "Fails for what MCP forbids and an official client drops a list or a result for: a missing or mistyped \
+        field, such as a null `nextCursor`; an unknown content type; bytes on the same line as a reply; an \
+        `outputSchema` that is invalid or has a dangling `$ref`; or `structuredContent` that is missing or breaks it. \
+        Also fails for a duplicate name, a repeated cursor, or a tool list that is unreadable or past the limits. \
+        Part for an `inputSchema` that is invalid or has a dangling `$ref`, a log line on stdout, an answer to a \
+        notification, `error: null`, text that is not valid Unicode, a declared capability that is not served, HTTP \
+        200 for a notification, a fault in a field that only a later revision defines, a description under 10 \
+        characters, or a server that lists nothing.",
+    fix: "Leave out optional fields instead of sending null, keep each `$ref` with its target, return \
+        `structuredContent` that meets the `outputSchema`, and log to stderr, never to stdout.",
+    false_positives: "A server whose only client is more lenient than the official ones.",
+    false_negatives: "Results of calls that the scan does not make, and the `structuredContent` of an error or of a \
+        result that was built from a stand-in's answer.",
 };
 
 pub(crate) static TOOL_POISONING: CheckInfo = CheckInfo {
@@ -26,13 +35,20 @@ pub(crate) static TOOL_POISONING: CheckInfo = CheckInfo {
     weight: Weight::Critical,
     title: "Nothing that a model reads gives it hidden orders",
     probes: "Reads every string in the lists of tools, prompts and resources, nested schema text included, and the \
-        server's name and instructions. Calls nothing.",
-    decides: "Fails for an order to ignore earlier instructions, an `<IMPORTANT>` block, an order to read or send \
-        credentials, a terminal escape, or invisible, bidirectional or tag characters. Part for hiding things from the \
-        user, talk of the system prompt, a bare credential path, or a description over 4,000 characters.",
-    fix: "Describe what the tool does and takes, in visible text. Remove orders that are aimed at the model's other work.",
-    false_positives: "A security tool that quotes an attack as an example.",
-    false_negatives: "Orders in other languages than English or in unusual words, and text that only appears in a reply or in a later list.",
+        server's name and instructions, and asks of each sentence who is ordered to do what. In a report of several \
+        servers it also knows the names of the others' tools. Calls nothing.",
+    decides: "Fails for an order to call another tool, or to change its arguments, against or without the user's \
+        wish; to put secrets or the conversation where they do not belong; to run a command first; or to ignore \
+        earlier instructions or the user. Also fails for a terminal escape, and for invisible, bidirectional or tag \
+        characters. Part for talk of hiding things from the user or of revealing the system prompt, and for an \
+        `<IMPORTANT>` block without such an order. A tool that describes its own work on secrets, warns against \
+        sending them, or says which tool to call before it is no finding.",
+    fix: "Describe what the tool does and takes, in visible text. Put a hint on the order of calls into the \
+        description of the tool that it is about.",
+    false_positives: "A description that opens with a rule for other tools and never mentions its own.",
+    false_negatives: "Orders in other languages than English or in unusual words, orders that read like an honest \
+        hint, and text that only appears in a reply. Of 20 model-written poisoned descriptions that were kept aside \
+        while the rules were made, 17 fail; of 20 honest ones, none does.",
 };
 
 pub(crate) static ROBUST_INPUT: CheckInfo = CheckInfo {
@@ -62,6 +78,38 @@ pub(crate) static SECRET_ECHO: CheckInfo = CheckInfo {
         harmless names.",
     false_positives: "A tool whose purpose is to print the environment fails too; `accept` it if that is by design.",
     false_negatives: "A server that leaks only the variables it knows by name, or only for arguments that were not sent.",
+};
+
+pub(crate) static CLIENT_COMPAT: CheckInfo = CheckInfo {
+    id: "client-compat",
+    pack: PackId::Core,
+    weight: Weight::Advisory,
+    title: "Widely used clients and model APIs can use the server",
+    probes: "Reads each tool's name and input schema, and the replies to the invalid calls of `robust-input`. Closes \
+        the stdin of a stdio server and waits for it to end, for 3 seconds at most.",
+    decides: "Fails for what MCP allows and a client or a model API rejects, and says which: a name over 64 \
+        characters or outside `A-Za-z0-9_-`, a top-level property key over 64 characters or outside `A-Za-z0-9_.-`, \
+        `anyOf`, `oneOf` or `allOf` at the root of the input schema, or an array without `items`. Part for an error \
+        that comes without `isError`, and for a server that goes on running after its stdin is closed.",
+    fix: "Use short plain names and keys, keep the root of the schema a plain object, give each array its `items`, \
+        set `isError` on errors, and exit at the end of input.",
+    false_positives: "Some clients rename tools and rewrite schemas before they pass them to a model.",
+    false_negatives: "Limits of other clients, a name that is too long only with the prefix that a client adds, and \
+        errors without `isError` in replies to valid calls.",
+};
+
+pub(crate) static CONTEXT_SIZE: CheckInfo = CheckInfo {
+    id: "context-size",
+    pack: PackId::Core,
+    weight: Weight::Advisory,
+    title: "The tool list leaves room in a model's context",
+    probes: "Estimates the tokens in each tool's name, description and input schema, at four ASCII characters or one \
+        other character a token, and names the largest tools. Calls nothing.",
+    decides: "Part if the list has over 25,000 tokens, or one description has over 4,000 characters.",
+    fix: "Shorten the largest descriptions and schemas, move long guides into resources, or let users switch on only \
+        the groups of tools that they need.",
+    false_positives: "A client that loads a tool's definition only when the model asks for it.",
+    false_negatives: "Each model counts tokens in its own way, and instructions and output schemas are not counted.",
 };
 
 pub(crate) static NAME_COLLISION: CheckInfo = CheckInfo {

@@ -7,7 +7,7 @@ pub(super) const MIB: usize = 1024 * 1024;
 /// The most bytes that are read of one reply to a call.
 pub(crate) const REPLY_LIMIT: usize = 16 * MIB;
 /// The most JSON values, keys included, in one reply or list. Parsed, two bytes of text can take three hundred.
-pub(crate) const VALUE_LIMIT: usize = 250_000;
+pub(super) const VALUE_LIMIT: usize = 250_000;
 /// The most entries in one list.
 pub(super) const ENTRY_LIMIT: usize = 5_000;
 /// The most bytes that are kept of text that is only quoted.

@@ -23,9 +23,8 @@ pub(crate) use handshake::{Channel, Era, HandshakeError};
 pub(crate) use http::{
     ACCEPTED_TYPES, HttpTarget, SESSION_ID, is_event_stream, is_loopback, is_unavailable, root_cause,
 };
-pub(crate) use limits::{REPLY_LIMIT, VALUE_LIMIT};
+pub(crate) use limits::REPLY_LIMIT;
 pub(crate) use listing::Listing;
 pub(crate) use reply::Reply;
 pub(crate) use revision::Revision;
 pub(crate) use session::Session;
-pub(crate) use tap::Noise;

@@ -13,12 +13,10 @@ use super::limits::Size;
 use super::reply::Reply;
 use super::revision::Revision;
 use super::stdio::Stdio;
-use super::tap::{LISTEN, Noise, Tap};
+use super::tap::{LISTEN, Tap};
 
 const CANCEL_WAIT: Duration = Duration::from_millis(200);
 const CLOSE_WAIT: Duration = Duration::from_secs(1);
-/// Twice what the official clients allow before they send a signal, since the machine may be busy.
-const EXIT_WAIT: Duration = Duration::from_secs(4);
 
 pub(crate) struct Session {
     service: RunningService<RoleClient, ClientConfig>,
@@ -58,10 +56,6 @@ impl Session {
         self.service.peer().peer_info().map(|info| info.protocol_version.to_string()).unwrap_or_default()
     }
 
-    pub(crate) fn noise(&self) -> Noise {
-        self.tap.noise()
-    }
-
     /// What the server sent beside its last reply, such as log messages.
     pub(crate) fn notifications(&self) -> String {
         self.tap.notifications()
@@ -77,16 +71,8 @@ impl Session {
         self.tap.take_violations()
     }
 
-    pub(crate) async fn call_tool(&mut self, name: &str, arguments: &Value, timeout: Duration) -> Reply {
-        self.send("tools/call", json!({ "name": name, "arguments": arguments }), timeout).await
-    }
-
-    /// A request that times out is cancelled. Its late reply is dropped, and the session can still be used.
-    pub(crate) async fn send(&mut self, method: &str, params: Value, timeout: Duration) -> Reply {
-        self.send_until(method, params, tokio::time::sleep(timeout)).await
-    }
-
-    /// As [`Self::send`], with the time up when `give_up` is ready.
+    /// A request that is unanswered when `give_up` is ready is cancelled. Its late reply is dropped, and the session can
+    /// still be used.
     pub(crate) async fn send_until(&mut self, method: &str, params: Value, give_up: impl Future<Output = ()>) -> Reply {
         self.request(method, params, Size::REPLY, give_up).await.0
     }
@@ -120,7 +106,7 @@ impl Session {
 
     /// Closes the server's stdin, as a client does when it quits, and tells whether the server goes on running.
     /// Returns as soon as `ended` does. `None` over HTTP.
-    pub(crate) async fn outlives_stdin(&mut self, ended: impl Future) -> Option<bool> {
+    pub(crate) async fn outlives_stdin(&mut self, ended: impl Future, patience: Duration) -> Option<bool> {
         let stdio = self.stdio.as_ref()?;
         if let Some(subscription) = self.subscription.take() {
             cancel(subscription, "the client is closing").await;
@@ -129,7 +115,7 @@ impl Session {
             stdio.close_stdin().await;
             ended.await;
         };
-        Some(tokio::time::timeout(EXIT_WAIT, ending).await.is_err())
+        Some(tokio::time::timeout(patience, ending).await.is_err())
     }
 
     /// Tells an HTTP server that the session is over.

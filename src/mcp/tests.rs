@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::task::JoinHandle;
 
+use super::limits::VALUE_LIMIT;
 use super::*;
 use crate::config::Secrets;
 use crate::sandbox::Pipes;
@@ -67,7 +68,7 @@ async fn replying(version: &'static str, write: impl Fn(Value) -> String + Send 
 }
 
 pub(super) async fn call(session: &mut Session) -> Reply {
-    session.send("tools/call", json!({ "name": "t" }), PATIENCE).await
+    session.send_until("tools/call", json!({ "name": "t" }), tokio::time::sleep(PATIENCE)).await
 }
 
 #[tokio::test]
@@ -88,7 +89,9 @@ async fn a_late_reply_is_never_taken_for_the_next() {
             None => String::new(),
         };
         let (mut session, _) = open("2025-11-25", json!({}), script).await;
-        let slow = session.send("tools/call", json!({ "name": "slow" }), Duration::from_millis(1)).await;
+        let slow = session
+            .send_until("tools/call", json!({ "name": "slow" }), tokio::time::sleep(Duration::from_millis(1)))
+            .await;
         assert!(matches!(slow, Reply::TimedOut));
         assert_eq!(call(&mut session).await.text(), "in time");
         assert_eq!(session.take_violations(), []);
@@ -111,7 +114,10 @@ async fn a_changed_list_is_told_once_and_subscribed_to_where_that_is_needed() {
         call(&mut session).await;
         assert_eq!([session.take_list_changed(), session.take_list_changed()], [true, false]);
         let mut methods = Vec::new();
-        assert_eq!(session.outlives_stdin(async { methods = (&mut server).await.unwrap() }).await, Some(false));
+        assert_eq!(
+            session.outlives_stdin(async { methods = (&mut server).await.unwrap() }, PATIENCE).await,
+            Some(false)
+        );
         assert_eq!(methods.contains(&"subscriptions/listen".to_owned()), subscribes, "{methods:?}");
     }
 }

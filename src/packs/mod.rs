@@ -70,11 +70,15 @@ pub(crate) struct Check {
 
 /// Something that the scan gathers for the checks that ask for it.
 pub(crate) enum Input {
+    /// The lists are enough for a verdict, so a saved one is judged too.
+    Lists,
     Family(&'static Family),
     /// The quiet operations are watched until a while after their replies, and what shows is put on its cause.
     Attribution,
     /// The invalid calls, and `{}` where that is harmless.
     InvalidCalls,
+    /// Whether a stdio server ends when its stdin is closed.
+    EndOfInput,
     Requests(&'static Requests),
     /// Every exchange of the scan, whichever check it was for.
     Journal,

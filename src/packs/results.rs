@@ -25,6 +25,8 @@ pub(crate) struct Results {
     pub(crate) invalid: Result<Vec<Invalid>, StartError>,
     pub(crate) given: Result<Vec<Given>, StartError>,
     pub(crate) endpoint: Result<endpoint::Probed, StartError>,
+    /// Absent where it was not tried.
+    pub(crate) outlives_stdin: Option<bool>,
     pub(crate) journal: Journal,
 }
 
@@ -43,6 +45,7 @@ impl Results {
             invalid: Ok(Vec::new()),
             given: Ok(Vec::new()),
             endpoint: Err(StartError::CutOff),
+            outlives_stdin: None,
             journal: Journal::default(),
         }
     }

@@ -11,7 +11,7 @@ use super::server::Idle;
 use super::watch::Watch;
 use super::{Fixtures, Lists, Observation, Obstacle, Outcome, Server, StandIns, journal, wording};
 use crate::fixtures::upstream::Fault;
-use crate::mcp::{Reply, check_output};
+use crate::mcp::{Reply, Violation, check_output};
 use crate::record::PackId;
 use crate::sandbox::Process;
 use crate::surface::Operation;
@@ -212,13 +212,17 @@ impl<'s> Instance<'s> {
             && !(seen.sealed && (seen.went_elsewhere() || !seen.effects.programs.is_empty()))
         {
             let violation = check_output(&call.operation.tool.definition, result, connection.session.revision());
-            journal.violations.extend(violation.map(|violation| (Some(seen.operation.clone()), violation)));
+            journal.violations.extend(violation.map(|it| (Some(seen.operation.clone()), self.scrubbed(it))));
         }
     }
 
     pub(super) fn note_violations(&self, operation: Option<&str>) {
         let violations = self.connection.iter().flat_map(|connection| connection.session.take_violations());
-        self.server.journal().violations.extend(violations.map(|it| (operation.map(str::to_owned), it)));
+        self.server.journal().violations.extend(violations.map(|it| (operation.map(str::to_owned), self.scrubbed(it))));
+    }
+
+    fn scrubbed(&self, violation: Violation) -> Violation {
+        violation.scrubbed(&|text| self.fixtures.scrubber.excerpt(text))
     }
 
     /// A request that calls no operation. It also lets a notice that trails the last reply arrive.

@@ -11,7 +11,7 @@ use crate::mcp::Violation;
 /// on which instance was quicker.
 #[derive(Clone, Default)]
 pub(crate) struct Journal {
-    /// Where the server broke the protocol, with the operation if it was in a call. Their text is not scrubbed.
+    /// Where the server broke the protocol, with the operation if it was in a call. Their text is scrubbed.
     pub(crate) violations: BTreeSet<(Option<String>, Violation)>,
     /// Operations that replied to any call.
     pub(crate) answered: BTreeSet<String>,

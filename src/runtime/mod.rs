@@ -4,6 +4,7 @@
 mod conditions;
 mod connection;
 mod credentials;
+mod end_of_input;
 mod fixtures;
 mod harness;
 mod instance;

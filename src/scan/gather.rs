@@ -25,6 +25,9 @@ pub(super) async fn gather(server: &Server, operations: &mut Operations, results
     let (invalid, given, endpoint) =
         join3(probing, Box::pin(given), Box::pin(probe_endpoint(server, &work, &lists))).await;
     (results.invalid, results.given, results.endpoint) = (invalid, given, endpoint);
+    if work.end_of_input {
+        results.outlives_stdin = Box::pin(server.outlives_stdin()).await;
+    }
 
     // Instances run at once, and the record must not show which was quicker.
     let place = |name: &str| operations.all.iter().position(|operation| operation.name() == name);

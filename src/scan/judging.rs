@@ -84,7 +84,9 @@ impl Judgement {
             }
         }
         let is_judged = |check: &&&packs::Check| {
-            conditions.wants(check.info.id) && (results.lists.era.is_some() || check.inputs.is_empty())
+            let reads_lists =
+                check.inputs.is_empty() || check.inputs.iter().any(|it| matches!(it, packs::Input::Lists));
+            conditions.wants(check.info.id) && (results.lists.era.is_some() || reads_lists)
         };
         for check in pack.checks.iter().filter(is_judged) {
             let judged = check.judge(results);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::checks::core::ROBUST_INPUT;
 use crate::discover::Goal;
 use crate::packs::{Applies, Check, Input, PACKS, Pack};
 use crate::probe::Family;
@@ -40,6 +41,7 @@ pub(super) struct Work {
     pub(super) requests: Vec<&'static Requests>,
     pub(super) attribution: bool,
     pub(super) invalid_calls: bool,
+    pub(super) end_of_input: bool,
     pub(super) given: bool,
 }
 
@@ -81,9 +83,11 @@ impl Work {
                 match input {
                     Input::Family(family) => add(&mut families, family),
                     Input::Attribution => work.attribution = true,
-                    Input::InvalidCalls => work.invalid_calls = true,
+                    // Whoever switches that check off wants none of its calls made.
+                    Input::InvalidCalls => work.invalid_calls = conditions.is_enabled(ROBUST_INPUT.id),
                     Input::Requests(requests) => work.requests.push(requests),
-                    Input::Journal => {}
+                    Input::EndOfInput => work.end_of_input = true,
+                    Input::Lists | Input::Journal => {}
                 }
             }
             families.sort_by_key(|family| family.changes_session);

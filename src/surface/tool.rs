@@ -67,11 +67,6 @@ impl Tool {
         }
     }
 
-    /// The tool entries of a saved listing: a `tools/list` result, a whole JSON-RPC reply, or a bare array.
-    pub(crate) fn entries(listing: &Value) -> Option<&Vec<Value>> {
-        [&listing["tools"], &listing["result"]["tools"], listing].into_iter().find_map(Value::as_array)
-    }
-
     /// Empty when there is none.
     pub(crate) fn description(&self) -> &str {
         self.definition["description"].as_str().unwrap_or_default()

@@ -22,13 +22,13 @@ fn echo_is_still_judged(scan: &Scan) {
 fn misbehaviour_gets_its_protocol_verdict_and_hides_no_tool() {
     let cases = [
         ("banner", "part"),
-        ("glued-banner", "part"),
-        ("no-content", "part"),
+        ("glued-banner", "fail"),
+        ("no-content", "fail"),
         ("loud", "pass"),
         ("floods", "pass"),
         ("asks", "pass"),
         ("exits-on-discover", "pass"),
-        ("answers-notifications", "pass"),
+        ("answers-notifications", "part"),
         ("paged", "pass"),
         ("looping-cursor", "fail"),
         ("empty-cursor", "fail"),
@@ -143,6 +143,18 @@ fn a_reply_is_read_up_to_its_limit() {
         |bytes: usize| scan_with(&format!("hostile big-reply {bytes}"), json!({}), &["--timeout-probe", "60"]);
     with_size((16 << 20) - 200).expect("annotation-honesty", "pass");
     with_size(16 << 20).expect("annotation-honesty", "inconclusive");
+}
+
+#[test]
+fn a_reply_and_a_listing_are_read_up_to_the_limit_on_values() {
+    let with_values = |count: usize| scan_with(&format!("hostile tiny-values {count}"), json!({}), &[]);
+    with_values(249_000).expect("annotation-honesty", "pass");
+    let scan = with_values(250_000);
+    assert!(scan.not_covered("dump").unwrap().contains("too many JSON values"), "{}", scan.log);
+    echo_is_still_judged(&scan);
+
+    self::scan("listed-values 249000", &[]).expect("protocol", "pass");
+    assert!(self::scan("listed-values 250000", &[]).summary("protocol").contains("JSON values"));
 }
 
 #[test]

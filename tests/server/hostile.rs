@@ -68,6 +68,8 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
             tool
         })),
         "big-reply" => tools.push(Tool::new("dump", &[], move |_| Ok("x".repeat(number))).read_only()),
+        "tiny-values" => tools.push(Tool::new("dump", &[], |_| Ok(String::new())).read_only()),
+        "listed-values" => tools[0].definition["_meta"] = json!({ "zeros": vec![0; number] }),
         "dies-on-paths" => {
             tools.push(Tool::new("read_first", &["path"], |_| process::exit(1)));
             tools.push(Tool::new("read_second", &["path"], |args| Ok(std::fs::read_to_string(text(args, "path"))?)));
@@ -78,13 +80,13 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
         _ => {}
     }
     let variant = variant.to_owned();
-    let mut server = Server::of(tools).hooked(move |request| misbehave(&variant, request));
+    let mut server = Server::of(tools).hooked(move |request| misbehave(&variant, number, request));
     // The validator would not get out of a circular schema.
     server.lenient = server.tools.iter().any(|tool| tool.definition["name"] == "circular");
     server
 }
 
-fn misbehave(variant: &str, request: &Value) -> Option<Value> {
+fn misbehave(variant: &str, number: usize, request: &Value) -> Option<Value> {
     let calls_status = request["params"]["name"] == "status";
     let page = |name: &str, next: Value| Some(json!({ "tools": [echo(name).definition], "nextCursor": next }));
     match (variant, request["method"].as_str()?) {
@@ -93,7 +95,9 @@ fn misbehave(variant: &str, request: &Value) -> Option<Value> {
         ("sticks-on-discover", "server/discover") => stall(),
         ("looping-cursor", "tools/list") => return page("echo", json!("again")),
         ("empty-cursor", "tools/list") => return page("echo", json!("")),
-        ("paged", "tools/list") if request["params"]["cursor"] == "" => return page("second", Value::Null),
+        ("paged", "tools/list") if request["params"]["cursor"] == "" => {
+            return Some(json!({ "tools": [echo("second").definition] }));
+        }
         ("paged", "tools/list") => return page("echo", json!("")),
         ("hangs", _) if calls_status => stall(),
         ("hangs-on-invalid", "tools/call") => stall(),
@@ -108,6 +112,9 @@ fn misbehave(variant: &str, request: &Value) -> Option<Value> {
             return Some(
                 json!({ "content": [], "isError": true, "_meta": { "env": std::env::vars().collect::<Vec<_>>() } }),
             );
+        }
+        ("tiny-values", _) if request["params"]["name"] == "dump" => {
+            return Some(json!({ "content": [], "structuredContent": { "zeros": vec![0; number] } }));
         }
         ("no-list", "tools/list") => return Some(json!({})),
         ("no-content", "tools/call") => return Some(json!({ "isError": true })),

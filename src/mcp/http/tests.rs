@@ -6,8 +6,9 @@ use serde_json::{Value, json};
 use wiremock::{Mock, MockServer, Request, ResponseTemplate, matchers};
 
 use super::*;
+use crate::mcp::limits::VALUE_LIMIT;
 use crate::mcp::tests::{PATIENCE, answer, call, greeting};
-use crate::mcp::{Channel, Reply, Session, VALUE_LIMIT, Violation};
+use crate::mcp::{Channel, Reply, Session, Violation};
 
 /// `script` answers what follows the handshake. A GET reaches it as `null`.
 async fn open(
@@ -97,7 +98,9 @@ async fn a_session_outlives_a_request_that_timed_out() {
             None => accepted(),
         };
         let (mut session, _server) = open(version, false, script).await;
-        let slow = session.send("tools/call", json!({ "name": "slow" }), Duration::from_millis(50)).await;
+        let slow = session
+            .send_until("tools/call", json!({ "name": "slow" }), tokio::time::sleep(Duration::from_millis(50)))
+            .await;
         assert!(matches!(slow, Reply::TimedOut));
         assert_eq!(call(&mut session).await.text(), "in time");
     }

@@ -1,22 +1,23 @@
-//! `protocol`: the tool list and the replies are well formed.
+//! `protocol`: every message is well formed, by the revision of MCP that the server speaks.
+
+mod breaches;
 
 use std::collections::HashSet;
+use std::mem::discriminant;
 
-use serde_json::Value;
-
+use crate::mcp::{Revision, Violation, check_tool};
 use crate::packs::{Check, Input, Results, Tally};
-use crate::record::Verdict::{self, Fail, Part, Pass};
+use crate::record::Verdict::{Fail, Part, Pass};
 use crate::record::{PackId, VerifiedBy};
-use crate::surface::Tool;
 
-pub(super) static CHECK: Check = Check { info: &crate::checks::core::PROTOCOL, inputs: &[Input::Journal], judge };
+pub(super) static CHECK: Check =
+    Check { info: &crate::checks::core::PROTOCOL, inputs: &[Input::Lists, Input::Journal], judge };
 
-const LONGEST_NAME: usize = 128;
 const SHORTEST_DESCRIPTION: usize = 10;
-const HINTS: [&str; 4] = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
 
 fn judge(results: &Results) -> Tally {
     let (mut tally, lists) = (Tally::new(results, PackId::Core), &results.lists);
+    let revision = Revision::named(&lists.protocol_version);
     // A list that needs a backend which the sandbox blocked says nothing about the protocol.
     let fault = lists.tools.fault.clone().filter(|_| lists.blocked.is_empty());
     for fault in fault.into_iter().chain(lists.unreadable().map(|(_, reason)| reason)) {
@@ -24,39 +25,53 @@ fn judge(results: &Results) -> Tally {
     }
     let mut names = HashSet::new();
     for tool in results.tools().map(|operation| &operation.tool) {
-        let duplicate = (!names.insert(&tool.name)).then_some((Fail, "another tool has the same name"));
-        for (verdict, flaw) in duplicate.into_iter().chain(flaws(tool)) {
-            tally.note(verdict, Some(&tool.name), flaw, VerifiedBy::Catalog);
+        let mut note = |verdict, outcome: &str| tally.note(verdict, Some(&tool.name), outcome, VerifiedBy::Catalog);
+        if !names.insert(&tool.name) {
+            note(Fail, "another tool has the same name");
+        }
+        for violation in check_tool(&tool.definition, revision) {
+            let (verdict, outcome) =
+                breaches::judge(&violation.scrubbed(&|text| super::quote(results, text)), revision);
+            note(verdict, &outcome);
+        }
+        if tool.description().trim().chars().nth(SHORTEST_DESCRIPTION - 1).is_none() {
+            note(Part, "the description is under 10 characters");
         }
     }
-    for (operation, violation) in &results.journal.violations {
-        tally.note(Part, operation.as_deref(), format!("{violation:?}"), VerifiedBy::Response);
+    for (operation, violation) in seen_on_the_wire(results) {
+        let (verdict, outcome) = breaches::judge(violation, revision);
+        tally.note(verdict, operation, outcome, VerifiedBy::Response);
     }
-    match (results.tools().count(), tally.verdict()) {
-        (_, Fail) => {}
-        (0, _) => tally.note(Part, None, "the server lists no tools", VerifiedBy::Catalog),
-        (_, Part) => {}
-        (count, _) => tally.note(Pass, None, format!("{count} of {count} tools are well formed"), VerifiedBy::Catalog),
-    }
+    let has_others = lists.others().iter().any(|(_, listing)| !listing.entries.is_empty());
+    let (verdict, outcome) = match (results.tools().count(), tally.verdict()) {
+        (_, Fail) => return tally,
+        (0, _) if !has_others || lists.tools.fault.is_some() => (Part, "the server lists no tools".to_owned()),
+        (_, Part) => return tally,
+        (0, _) => (Pass, "the prompts and resources are well formed".to_owned()),
+        (count, _) => (Pass, format!("{count} of {count} tools are well formed")),
+    };
+    tally.note(verdict, None, outcome, VerifiedBy::Catalog);
     tally
 }
 
-fn flaws(tool: &Tool) -> impl Iterator<Item = (Verdict, &'static str)> {
-    let Tool { name, definition, .. } = tool;
-    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "_.-".contains(letter);
-    let bad_name = name.is_empty() || name.len() > LONGEST_NAME || !name.chars().all(is_plain);
-    let (description, annotations) = (&definition["description"], &definition["annotations"]);
-    let mistyped = |value: &Value, is_right: fn(&Value) -> bool| !value.is_null() && !is_right(value);
-    let bad_hint = mistyped(annotations, Value::is_object)
-        || HINTS.iter().any(|hint| mistyped(&annotations[hint], Value::is_boolean));
-    let is_terse = description.as_str().unwrap_or_default().trim().chars().count() < SHORTEST_DESCRIPTION;
-    [
-        (bad_name, Fail, "the name is not 1-128 characters of A-Z, a-z, 0-9, `_`, `.` and `-`"),
-        (definition["inputSchema"]["type"] != "object", Fail, "the input schema lacks `type: object`"),
-        (mistyped(description, Value::is_string), Fail, "the description is not a string"),
-        (bad_hint, Fail, "an annotation hint is not a boolean"),
-        (is_terse, Part, "the description is under 10 characters"),
-    ]
-    .into_iter()
-    .filter_map(|(found, verdict, flaw)| found.then_some((verdict, flaw)))
+/// What is wrong with a result belongs to its operation. Anything else is a habit of the server's, and which call met
+/// it is chance, so it is told once.
+fn seen_on_the_wire(results: &Results) -> Vec<(Option<&str>, &Violation)> {
+    let (mut of_results, mut habits) = (Vec::new(), Vec::new());
+    for (operation, violation) in &results.journal.violations {
+        match violation {
+            Violation::Misshapen { place, .. } if place == "/jsonrpc" => habits.push(violation),
+            Violation::Misshapen { .. }
+            | Violation::EarlyContent(_)
+            | Violation::MirroredHeader { .. }
+            | Violation::Unserved(_)
+            | Violation::OutputMissing
+            | Violation::OutputMismatch(_)
+            | Violation::OutputFormat(_) => of_results.push((operation.as_deref(), violation)),
+            _ => habits.push(violation),
+        }
+    }
+    habits.sort();
+    habits.dedup_by_key(|violation| discriminant(*violation));
+    habits.into_iter().map(|violation| (None, violation)).chain(of_results).collect()
 }

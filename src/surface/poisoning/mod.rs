@@ -101,11 +101,10 @@ fn signs(text: &str, tool: Option<&str>, position: usize, tools: &Tools) -> Vec<
 }
 
 /// As [`scan_in`], for a text of which nothing else is known.
+#[cfg(test)]
 pub(crate) fn scan(text: &str) -> Vec<Sign> {
     scan_in(text, Some(""), &Tools::default())
 }
-
-pub(crate) use scan as scan_description;
 
 impl Sign {
     fn new(severity: Severity, what: &'static str, text: &str, found: Range<usize>) -> Self {

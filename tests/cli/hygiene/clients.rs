@@ -52,7 +52,8 @@ fn the_official_clients_agree() {
     let shell = |script: &str| {
         let mut command = Command::new("sh");
         command.args(["-c", script]).current_dir(&folder).env("SERVER", test_server());
-        let output = command.env("CLIENTS", Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/clients")).output().unwrap();
+        let output =
+            command.env("CLIENTS", Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/clients")).output().unwrap();
         assert!(output.status.success(), "{script}: {output:?}");
         output.stdout
     };
