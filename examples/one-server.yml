@@ -25,3 +25,4 @@ jobs:
       - uses: sealmark/action@v0
         with:
           start: node dist/index.js {sandbox} # Leave this out to read sealmark.yaml.
+          explore: true # Calls every tool, where all that the server can touch is a stand-in.

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 
 use super::wording::{self, clip};
-use crate::record::{Bearing, Finding, Flaw, PackId, Record, Verdict, VerifiedBy};
+use crate::record::{Bearing, Finding, Flaw, PackId, Record, Verdict, VerifiedBy, Weight};
 
 /// How many further things that were seen without a call are told.
 const ALSO_SEEN: usize = 4;
@@ -115,8 +115,11 @@ fn related(flaw: &Flaw<'_>, with_fixes: bool) -> Vec<Fact> {
 }
 
 /// The command that repeats only these findings on one tool, if the record says how the server is started.
+/// Advice does not widen the rerun of a real flaw.
 pub(super) fn rerun(record: &Record, lead: &Finding<'_>, related: &[Finding<'_>]) -> Option<Fact> {
-    let (run, findings) = (lead.run, || std::iter::once(lead).chain(related));
+    let is_advisory = |finding: &Finding<'_>| finding.check.weight == Weight::Advisory;
+    let related = related.iter().filter(|finding| is_advisory(lead) || !is_advisory(finding));
+    let (run, findings) = (lead.run, || std::iter::once(lead).chain(related.clone()));
     let mut words = run.rerun.clone();
     if words.is_empty() {
         let config = record.config_file.as_ref()?;

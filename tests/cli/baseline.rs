@@ -1,6 +1,8 @@
 //! Baselines, `--fail-on` and `diff`.
 
 mod first_release;
+#[cfg(target_os = "linux")]
+mod releases;
 
 use std::fs;
 

@@ -1,5 +1,7 @@
 //! `report`, `explain` and `list-checks`, and where each format goes.
 
+mod scans;
+
 use std::fs;
 use std::path::Path;
 
