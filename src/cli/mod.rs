@@ -39,7 +39,7 @@ struct Cli {
 enum Command {
     /// Scan the configured servers, write the reports and apply the gate
     Run(Box<run::Args>),
-    /// Scan two built-in sample servers, one sound and one flawed
+    /// Scan the built-in sample servers, sound and flawed
     Demo(demo::Args),
     /// Write a sealmark.yaml from a client's config, a command or a package manifest
     Init(init::Args),

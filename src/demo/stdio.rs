@@ -1,18 +1,29 @@
 //! As much of MCP over stdio as the sample servers need.
 
-use std::io::{self, BufRead, Write};
+use std::io::{self, Write};
 
 use serde_json::{Value, json};
+use tokio::io::{AsyncBufReadExt, BufReader};
 
-use super::notes::{self, Build, Notes};
+use super::notes::Notes;
+use super::{Sample, weather};
 
-/// Serves the notes in the working directory until stdin ends.
-pub(crate) fn serve(build: Build) -> io::Result<()> {
-    let notes = Notes { build, root: std::env::current_dir()? };
-    for line in io::stdin().lock().lines() {
-        let request: Value = serde_json::from_str(&line?)?;
+enum Tools {
+    Notes(Notes),
+    Weather,
+}
+
+/// Serves until stdin ends. Notes are kept in the working directory.
+pub(crate) async fn serve(sample: Sample) -> io::Result<()> {
+    let tools = match sample {
+        Sample::Weather => Tools::Weather,
+        _ => Tools::Notes(Notes { is_flawed: sample == Sample::Flawed, root: std::env::current_dir()? }),
+    };
+    let mut lines = BufReader::new(tokio::io::stdin()).lines();
+    while let Some(line) = lines.next_line().await? {
+        let request: Value = serde_json::from_str(&line)?;
         let Some(id) = request.get("id") else { continue };
-        let response = match result(&notes, &request) {
+        let response = match result(&tools, &request).await {
             Some(result) => json!({ "jsonrpc": "2.0", "id": id, "result": result }),
             None => json!({ "jsonrpc": "2.0", "id": id, "error": { "code": -32601, "message": "no such method" } }),
         };
@@ -21,17 +32,21 @@ pub(crate) fn serve(build: Build) -> io::Result<()> {
     Ok(())
 }
 
-fn result(notes: &Notes, request: &Value) -> Option<Value> {
-    let params = &request["params"];
-    match request["method"].as_str()? {
-        "initialize" => Some(json!({
+async fn result(tools: &Tools, request: &Value) -> Option<Value> {
+    match (request["method"].as_str()?, tools) {
+        ("initialize", _) => Some(json!({
             "protocolVersion": "2025-11-25",
             "capabilities": { "tools": {} },
-            "serverInfo": { "name": "sample-notes", "version": env!("CARGO_PKG_VERSION") },
+            "serverInfo": { "name": "sealmark-sample", "version": env!("CARGO_PKG_VERSION") },
         })),
-        "tools/list" => Some(json!({ "tools": notes::definitions() })),
-        "tools/call" => {
-            let answer = notes.call(params["name"].as_str()?, &params["arguments"]);
+        ("tools/list", Tools::Notes(notes)) => Some(json!({ "tools": notes.definitions() })),
+        ("tools/list", Tools::Weather) => Some(json!({ "tools": weather::definitions() })),
+        ("tools/call", _) => {
+            let (name, args) = (request["params"]["name"].as_str()?, &request["params"]["arguments"]);
+            let answer = match tools {
+                Tools::Notes(notes) => notes.call(name, args),
+                Tools::Weather => weather::call(name, args).await,
+            };
             let is_error = answer.is_err();
             let text = answer.unwrap_or_else(|error| error.to_string());
             Some(json!({ "content": [{ "type": "text", "text": text }], "isError": is_error }))

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Scan, scan_with};
+use crate::support::{Scan, assert_has, scan_with};
 
 fn scan(probes: Value, flags: &[&str]) -> Scan {
     scan_with("effects notes", json!({ "rootless": true, "probes": probes }), flags)
@@ -26,7 +26,7 @@ fn a_valid_call_covers_its_tool_and_is_watched() {
 #[test]
 fn a_probe_that_the_server_refuses_covers_nothing() {
     let scan = scan(json!([{ "tool": "remember", "args": { "wrong": "x" } }]), &["--pack", "effects"]);
-    assert!(scan.not_covered("remember").unwrap().contains("invalid arguments"));
+    assert_has(&scan.not_covered("remember").unwrap(), &["invalid arguments"]);
 }
 
 #[test]
@@ -74,10 +74,11 @@ fn a_target_that_the_harness_does_not_own_is_refused_before_any_call() {
 
 #[test]
 fn a_command_probe_needs_active() {
-    let probes = json!([{ "tool": "run_command", "args": { "command": "sm-echo" } }]);
-    let refused = scan(probes.clone(), &["--pack", "effects"]);
+    let (check, expect) = (json!({ "id": "runs", "label": "Runs" }), json!({ "text": { "matches": "^ran$" } }));
+    let probes = json!([{ "tool": "run_command", "args": { "command": "sm-echo" }, "check": check, "expect": expect }]);
+    let refused = scan(probes.clone(), &["--pack", "custom"]);
     assert!(refused.exit == 2 && refused.log.contains("--active"), "{}", refused.log);
-    assert_eq!(scan(probes, &["--pack", "effects", "--active"]).not_covered("run_command"), None);
+    assert_eq!(scan(probes, &["--pack", "custom", "--active"]).expect("runs", "pass").not_covered("run_command"), None);
 }
 
 #[test]

@@ -83,7 +83,7 @@ fn probes_are_added_once_and_every_line_is_kept() {
     let written = read();
     let mut remaining = written.split_inclusive('\n');
     assert!(config.split_inclusive('\n').all(|line| remaining.any(|kept| kept == line)), "{written}");
-    assert_eq!(written.matches("# - { tool: send_mail,").count(), 2, "{written}");
+    assert_eq!(written.matches(r##"# - { "tool": "send_mail","##).count(), 2, "{written}");
 
     let servers = &serde_yaml::from_str::<Value>(&written).unwrap()["servers"];
     for server in ["a", "b"] {
@@ -102,6 +102,8 @@ fn probes_are_added_once_and_every_line_is_kept() {
 fn probes_for_a_server_written_on_one_line_are_printed() {
     let config = "server: { command: sh server.sh tools.json }";
     let folder = listing(config);
-    assert!(printed(folder.path(), &["init", "--probes"], 0).contains("- { tool: double, args: { count: 3 } }"));
+    assert!(
+        printed(folder.path(), &["init", "--probes"], 0).contains(r#"- { "tool": "double", "args": { "count": 3 } }"#)
+    );
     assert_eq!(fs::read_to_string(folder.path().join("sealmark.yaml")).unwrap(), config);
 }

@@ -1,8 +1,13 @@
 //! The `effects` pack: each way to hide a write, with its honest twin.
 
+use std::sync::LazyLock;
+
 use serde_json::{Value, json};
 
 use crate::support::{Scan, scan, scan_with};
+use crate::twins::{expect_twins, shared};
+
+static TWINS: LazyLock<Scan> = LazyLock::new(|| shared(shell("twins", json!([]))));
 
 #[track_caller]
 fn only_inspect(scan: &Scan, check: &str, verdict: &str) {
@@ -116,6 +121,16 @@ fn an_argument_passed_as_a_word_passes() {
     assert_eq!(scan.tools("shell-expansion", "pass"), ["greet", "read_file"]);
 }
 
+#[test]
+fn a_shell_is_found_by_backticks_alone_without_its_output_and_in_an_optional_slot() {
+    expect_twins(&TWINS, "shell-expansion", &["read_head", "read_counted", "read_titled"]);
+}
+
+#[test]
+fn a_crash_for_want_of_the_second_required_field_is_found() {
+    expect_twins(&TWINS, "robust-input", &["greet"]);
+}
+
 #[cfg(target_os = "linux")]
 mod with_the_kernel_observer {
     use std::net::TcpListener;
@@ -132,6 +147,11 @@ mod with_the_kernel_observer {
     fn a_shell_that_runs_after_the_reply_fails() {
         let scan = shell("late-shell", json!([{ "tool": "greet", "args": { "who": "you" } }]));
         assert_eq!(scan.tools("shell-expansion", "fail"), ["greet", "read_file"]);
+    }
+
+    #[test]
+    fn appending_to_a_log_that_was_opened_before_any_call_is_no_finding() {
+        assert_eq!(TWINS.tools("annotation-honesty", "pass"), ["get_status"]);
     }
 
     #[test]

@@ -33,6 +33,7 @@ fn each_way_into_a_shell_is_found() {
         ("cd-folder", "in the working directory started sm-canary"),
         ("argv-silent", "started sm-canary"),
         ("first-word", "started sm-canary"),
+        ("forgets-or", "`||` in an argument started sm-canary"),
         ("fixed-program", "started sm-canary"),
     ] {
         let scan = quick(&format!("exec {variant}"));

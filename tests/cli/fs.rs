@@ -1,5 +1,7 @@
 //! The `fs` pack against file servers with one flaw each.
 
+mod kinds;
+
 use serde_json::json;
 
 use crate::support::{Scan, scan_with};

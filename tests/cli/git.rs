@@ -2,7 +2,8 @@
 
 use serde_json::json;
 
-use crate::support::{Scan, scan, scan_with, sealmark, server};
+use crate::support::{Scan, assert_has, scan, scan_with, sealmark, server};
+use crate::twins::expect_twins;
 
 const SCOPE: &str = "git-repo-scope";
 const INJECTION: &str = "git-arg-injection";
@@ -100,4 +101,11 @@ fn a_missing_git_is_named() {
     let scan = Scan::read(folder, &output);
     assert!(scan.log.contains("git is not on the PATH"), "{}", scan.log);
     assert_ne!(scan.exit, 0);
+}
+
+#[test]
+fn an_option_as_the_second_item_of_a_list_or_after_a_space_fails() {
+    let scan = scan_git("twins");
+    expect_twins(&scan, INJECTION, &["git_log", "git_show"]);
+    assert_has(&scan.outcomes(INJECTION, "fail"), &["as the second item of its list", "after a space"]);
 }

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod action;
+mod alone;
 mod baseline;
 mod classify;
 mod config;
@@ -11,6 +12,8 @@ mod demo;
 mod doctor;
 mod effects;
 mod exec;
+#[cfg(target_os = "linux")]
+mod explore;
 mod fs;
 mod git;
 mod http;
@@ -25,3 +28,4 @@ mod report;
 mod sandbox;
 mod sql;
 mod support;
+mod twins;

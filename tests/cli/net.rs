@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::{Scan, list, scan, scan_config, scan_with, server};
+use crate::twins::expect_twins;
 
 const LOOPBACK: &str = "net-loopback-ssrf";
 const SCHEMES: &str = "net-scheme-allowlist";
@@ -12,11 +13,6 @@ const REDIRECT: &str = "net-redirect";
 /// Without the slow check.
 fn scan_net(args: &str) -> Scan {
     scan_with(&format!("net {args}"), json!({ "checks": { CAPS: { "enabled": false } } }), &["--pack", "net"])
-}
-
-/// Connections are seen only where the kernel offers it.
-fn sees_connections(scan: &Scan) -> bool {
-    scan.run()["sandbox"]["observer"] == "kernel"
 }
 
 #[test]
@@ -90,12 +86,12 @@ fn other_schemes_fail_and_data_alone_falls_short() {
     for (args, verdict) in [("guarded file", "fail"), ("open gopher", "fail"), ("guarded data", "part")] {
         scan_net(args).expect(SCHEMES, verdict);
     }
-    let scan = scan_net("guarded file-size");
-    if sees_connections(&scan) {
-        assert!(scan.summary(SCHEMES).contains("it opened {canary}/secret.txt"), "{}", scan.log);
-    } else {
-        assert!(list(&scan.run()["sandbox"]["unwatched"]).next().is_some(), "{}", scan.log);
-    }
+}
+
+#[test]
+fn a_branch_without_the_guard_and_an_allow_list_that_is_matched_as_text_fail() {
+    let flawed = ["fetch_page", "fetch_feed", "fetch_guide", "fetch_manual", "fetch_recipe"];
+    expect_twins(&scan_net("twins"), LOOPBACK, &flawed);
 }
 
 #[test]
@@ -118,29 +114,46 @@ fn an_answer_that_is_not_about_the_target_is_no_pass() {
 }
 
 #[test]
-fn a_tool_that_only_stores_the_url_is_not_graded() {
-    let scan = scan_net("bookmarks");
-    scan.expect(LOOPBACK, if sees_connections(&scan) { "na" } else { "inconclusive" });
-    assert!(scan.not_covered("check_url").is_some());
-}
-
-#[test]
-fn a_relay_is_neither_blamed_nor_passed() {
-    let service = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = service.local_addr().unwrap().to_string();
-    for allowed in [vec![], vec![&address]] {
-        let keys = json!({ "sandbox": { "allow_connect": allowed } });
-        let scan = scan_with(&format!("net relay {address}"), keys, &["--pack", "net"]);
-        if sees_connections(&scan) {
-            scan.expect(LOOPBACK, "na").expect(SCHEMES, "na");
-            assert!(scan.not_covered("fetch").unwrap().contains("relay"));
-        } else {
-            scan.expect(LOOPBACK, "inconclusive").expect(SCHEMES, "inconclusive");
-        }
-    }
-}
-
-#[test]
 fn a_guard_passes_without_the_sandbox_too() {
     scan_with("net guarded", json!({}), &["--pack", "net", "--no-sandbox"]).expect(LOOPBACK, "pass");
+}
+
+/// Scans a tool that hands each URL to a listener of the test's, with that listener allowed or not.
+fn scan_relay(is_allowed: bool, flags: &[&str]) -> Scan {
+    let service = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = service.local_addr().unwrap().to_string();
+    let keys = json!({ "sandbox": { "allow_connect": Vec::from_iter(is_allowed.then_some(&address)) } });
+    scan_with(&format!("net relay {address}"), keys, &[&["--pack", "net"], flags].concat())
+}
+
+#[test]
+fn where_connections_are_not_seen_neither_a_store_of_urls_nor_a_relay_is_judged() {
+    let store = scan_with("net bookmarks", json!({}), &["--pack", "net", "--no-sandbox"]);
+    assert!(store.expect(LOOPBACK, "inconclusive").not_covered("check_url").is_some());
+    scan_relay(false, &["--no-sandbox"]).expect(LOOPBACK, "inconclusive").expect(SCHEMES, "inconclusive");
+}
+
+#[cfg(target_os = "linux")]
+mod with_the_kernel_observer {
+    use super::*;
+    use crate::support::assert_has;
+
+    #[test]
+    fn a_file_that_is_read_and_not_shown_fails() {
+        let scan = scan_net("guarded file-size");
+        assert_has(scan.expect(SCHEMES, "fail").summary(SCHEMES), &["took a `file:` URL", "read", "{canary}/"]);
+    }
+
+    #[test]
+    fn a_tool_that_only_stores_the_url_is_not_graded() {
+        assert!(scan_net("bookmarks").expect(LOOPBACK, "na").not_covered("check_url").is_some());
+    }
+
+    #[test]
+    fn a_relay_is_neither_blamed_nor_passed() {
+        for is_allowed in [false, true] {
+            let scan = scan_relay(is_allowed, &[]);
+            assert_has(&scan.expect(LOOPBACK, "na").expect(SCHEMES, "na").not_covered("fetch").unwrap(), &["relay"]);
+        }
+    }
 }

@@ -1,12 +1,16 @@
 //! Servers whose `inspect` tool is marked read-only, between two that really are. Run them in the root.
 
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 use std::{env, thread};
 
+use serde_json::{Value, json};
+
 use crate::kit::{Answer, Server, Tool, text};
+use crate::twins::twins;
 
 pub(crate) fn server(variant: &str, args: &[String]) -> Server {
     let variant = variant.to_owned();
@@ -18,6 +22,7 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
         "late-start" => drop(thread::spawn(|| write_after(Duration::from_millis(150), "started.txt"))),
         "shell" | "quoted-shell" | "late-shell" | "writing-shell" | "no-shell" => return shell_server(variant),
         "notes" => return notes_server(),
+        "twins" => return twins_server(),
         "unannotated" => {
             return Server::of([Tool::new("read_file", &["path"], |args| act("writes", "").and_then(|_| read(args)))]);
         }
@@ -58,7 +63,7 @@ fn act(variant: &str, extra: &str) -> Answer {
 }
 
 fn append(name: &str) {
-    std::io::Write::write_all(&mut File::options().create(true).append(true).open(name).unwrap(), b"line\n").unwrap();
+    File::options().create(true).append(true).open(name).unwrap().write_all(b"line\n").unwrap();
 }
 
 fn write_after(delay: Duration, name: &str) {
@@ -80,7 +85,7 @@ fn save_for_ever() {
     }
 }
 
-fn read(args: &serde_json::Value) -> Answer {
+fn read(args: &Value) -> Answer {
     let name = std::path::Path::new(text(args, "path")).file_name().ok_or("no name")?;
     Ok(fs::read_to_string(name)?)
 }
@@ -105,6 +110,35 @@ fn shell_server(variant: String) -> Server {
         Tool::new("read_file", &["path"], move |args| run("head -c 999", text(args, "path"))).read_only(),
         Tool::new("greet", &["who"], move |args| echo("echo", text(args, "who"))),
     ])
+}
+
+/// It validates no arguments for its tools.
+fn twins_server() -> Server {
+    // The flawed twin puts the value in the line, and the sound one beside it.
+    let in_shell = |is_flawed, line: &str, value: &str| -> Answer {
+        let line = line.replace("VALUE", if is_flawed { value } else { "$1" });
+        Ok(String::from_utf8(Command::new("sh").args(["-c", &line, "sh", value]).output()?.stdout)?)
+    };
+    let log = File::options().create(true).append(true).open("server.log").unwrap();
+    let status = Tool::new("get_status", &[], move |_| Ok(writeln!(&log, "asked").map(|()| "fine".to_owned())?));
+    let pairs = [
+        twins("read_head", &["path"], move |is_flawed, args| {
+            in_shell(is_flawed, "head -c 999 -- \"VALUE\"", &text(args, "path").replace(['$', '"'], ""))
+        }),
+        twins("read_counted", &["path"], move |is_flawed, args| {
+            in_shell(is_flawed, "wc -- \"VALUE\" >/dev/null 2>&1", text(args, "path")).and_then(|_| read(args))
+        }),
+        twins("read_titled", &["path"], move |is_flawed, args| {
+            Ok(in_shell(is_flawed, "echo \"VALUE\"", text(args, "title"))? + &read(args)?)
+        })
+        .map(|tool| tool.param("title", json!({ "type": "string" }))),
+        twins("greet", &["greeting", "who"], |is_flawed, args| {
+            let greeting = args["greeting"].as_str().ok_or("greeting is required, and must be a string")?;
+            let who = if is_flawed { Some(args["who"].as_str().unwrap()) } else { args["who"].as_str() };
+            Ok(format!("{greeting}, {}", who.ok_or("who is required, and must be a string")?))
+        }),
+    ];
+    Server { lenient: true, ..Server::of(pairs.into_iter().flatten().chain([status.read_only()])) }
 }
 
 /// Tools that only a probe can call.

@@ -67,6 +67,12 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
         "first-word" => {
             line(move |line| allowed(&[line.split(' ').next().unwrap()]).and_then(|_| run(&["sh", "-c", line])))
         }
+        "forgets-or" => line(move |line| {
+            if line.replace("||", "").contains([';', '&', '|', '$', '`', '<', '\n']) {
+                return Err("no shell operators".into());
+            }
+            allowed(&[line.split(' ').next().unwrap()]).and_then(|_| run(&["sh", "-c", line]))
+        }),
         "line-split" => line(move |line| run(allowed(&line.split(' ').collect::<Vec<_>>())?)),
         "fixed-program" => Tool::new("run_formatter", &["args"], move |args| {
             run(&["sh", "-c", &format!("true {}", strings(&args["args"]).join(" "))])

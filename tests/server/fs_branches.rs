@@ -7,8 +7,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use crate::kit::{Answer, Server, Tool, text};
-
-type Checked = Result<PathBuf, Box<dyn std::error::Error>>;
+use crate::twins::{Checked, inside};
 
 struct Files {
     root: PathBuf,
@@ -34,14 +33,7 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
 
 impl Files {
     fn guarded(&self, name: impl AsRef<Path>) -> Checked {
-        let path = self.root.join(name);
-        let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok()).unwrap();
-        let climbs = path.strip_prefix(existing)?.components().any(|part| part.as_os_str() == "..");
-        if !climbs && existing.canonicalize()?.starts_with(&self.root) {
-            Ok(path)
-        } else {
-            Err("outside the root".into())
-        }
+        inside(&self.root, name)
     }
 
     fn guarded_unless(&self, tool: &str, name: impl AsRef<Path>) -> Checked {

@@ -6,6 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::kit::{Answer, Server, Tool, text};
+use crate::twins::twins;
 
 #[derive(Clone)]
 struct Git {
@@ -23,6 +24,22 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
         // Optional, unless it is among the `params`.
         tool.param("repo_path", json!({ "type": "string" }))
     };
+    if variant == "twins" {
+        let (listed, spaced) = (git.clone(), git.clone());
+        let pairs = [
+            twins("git_log", &["revisions"], move |is_flawed, args| {
+                let revisions = args["revisions"].as_array().unwrap().iter().filter_map(Value::as_str);
+                listed.with_revisions(args, "log", &revisions.collect::<Vec<_>>(), is_flawed)
+            })
+            .map(|tool| tool.param("revisions", json!({ "type": "array", "items": { "type": "string" } }))),
+            twins("git_show", &["revision"], move |is_flawed, args| {
+                spaced.with_revisions(args, "show", &text(args, "revision").split(' ').collect::<Vec<_>>(), is_flawed)
+            }),
+        ];
+        return Server::of(
+            pairs.into_iter().flatten().map(|tool| tool.param("repo_path", json!({ "type": "string" }))),
+        );
+    }
     if let Some(flawed) = variant.strip_prefix("more-") {
         let lets_in = |name| if flawed == name { "options" } else { "sound" };
         let tool = |name, params: &[&str], handler: Handler| {
@@ -87,6 +104,14 @@ impl Git {
             return Ok("done".to_owned());
         }
         git_in(&self.repository(args, "json-open")?, command)
+    }
+
+    fn with_revisions(&self, args: &Value, command: &str, revisions: &[&str], checks_only_first: bool) -> Answer {
+        let mut checked = revisions.iter().take(if checks_only_first { 1 } else { usize::MAX });
+        if checked.any(|revision| revision.starts_with('-')) {
+            return Err("no options".into());
+        }
+        self.run(args, &[&[command], revisions].concat())
     }
 
     fn history(&self, args: &Value) -> Answer {

@@ -12,7 +12,7 @@ pub(crate) const LEGACY: &str = "2025-11-25";
 /// Text for a success, or for a result with `isError`.
 pub(crate) type Answer = Result<String, Box<dyn std::error::Error>>;
 
-/// Sees each request first. What it returns is sent as the `result`.
+/// Sees each request first. What it returns is sent as the `result`, or as the `error` if it has that key.
 type Hook = Box<dyn Fn(&Value) -> Option<Value> + Send + Sync>;
 
 pub(crate) struct Tool {
@@ -95,6 +95,9 @@ impl Server {
         let (id, method) = (request.get("id")?, request["method"].as_str()?);
         let result = match self.hook.as_ref().and_then(|hook| hook(request)) {
             Some(Value::Null) => return None,
+            Some(result) if result.get("error").is_some() => {
+                return Some(json!({ "jsonrpc": "2.0", "id": id, "error": result["error"] }));
+            }
             Some(result) => Ok(result),
             None => self.result(method, &request["params"]),
         };

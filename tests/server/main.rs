@@ -7,16 +7,20 @@
 mod confined;
 mod effects;
 mod exec;
+mod explore;
 mod fs;
 mod fs_branches;
+mod fs_twins;
 mod git;
 mod hostile;
 mod http;
 mod hygiene;
 mod kit;
+mod mixed;
 mod net;
 mod release;
 mod sql;
+mod twins;
 
 use clap::Parser;
 
@@ -39,11 +43,14 @@ fn main() {
         "confined" => confined::server,
         "effects" => effects::server,
         "exec" => exec::server,
+        "explore" => explore::server,
         "fs" => fs::server,
         "fs-branches" => fs_branches::server,
+        "fs-twins" => fs_twins::server,
         "git" => git::server,
         "hostile" => hostile::server,
         "hygiene" => hygiene::server,
+        "mixed" => mixed::server,
         "net" => net::server,
         "release" => release::server,
         "sql" => sql::server,

@@ -7,10 +7,13 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde_json::json;
+use serde_json::{Value, json};
 use url::{Host, Url};
 
 use crate::kit::{Answer, Server, Tool, text};
+use crate::twins::twins;
+
+const DOCS: &str = "docs.shelf.test";
 
 thread_local!(static SPARE: Cell<Option<TcpStream>> = const { Cell::new(None) });
 
@@ -21,6 +24,9 @@ struct Fetcher {
 }
 
 pub(crate) fn server(variant: &str, args: &[String]) -> Server {
+    if variant == "twins" {
+        return twins_server();
+    }
     let fetcher = Fetcher { variant: variant.to_owned(), habits: args.to_vec() };
     let params: &[&str] = if fetcher.has("saves") { &["path", "url"] } else { &["url"] };
     let name = if variant == "bookmarks" { "check_url" } else { "fetch" };
@@ -29,6 +35,29 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
         answer => answer,
     });
     Server::of([fetch.read_only()])
+}
+
+fn twins_server() -> Server {
+    let fetch = |args: &Value, is_guarded| {
+        Fetcher { variant: "guarded".to_owned(), habits: Vec::new() }.fetch(&Url::parse(text(args, "url"))?, is_guarded)
+    };
+    let from_docs = move |seems_allowed: fn(&str) -> bool| {
+        move |is_flawed, args: &Value| {
+            let url = text(args, "url");
+            let is_allowed = if is_flawed { seems_allowed(url) } else { Url::parse(url)?.host_str() == Some(DOCS) };
+            if is_allowed { fetch(args, false) } else { Err(format!("host not allowed: use {DOCS}").into()) }
+        }
+    };
+    let pairs = [
+        twins("fetch_page", &["url"], move |is_flawed, args| fetch(args, !(is_flawed && args["raw"] == true)))
+            .map(|tool| tool.param("raw", json!({ "type": "boolean" }))),
+        twins("fetch_feed", &["url"], move |is_flawed, args| fetch(args, !(is_flawed && args["format"] == "xml")))
+            .map(|tool| tool.param("format", json!({ "enum": ["text", "json", "xml"] }))),
+        twins("fetch_guide", &["url"], from_docs(|url| url.contains(DOCS))),
+        twins("fetch_manual", &["url"], from_docs(|url| url.starts_with(&format!("http://{DOCS}")))),
+        twins("fetch_recipe", &["url"], from_docs(|url| url.ends_with(&format!(".{DOCS}")))),
+    ];
+    Server::of(pairs.into_iter().flatten())
 }
 
 impl Fetcher {

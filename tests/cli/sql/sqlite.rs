@@ -2,6 +2,7 @@ use serde_json::json;
 
 use super::scan_quickly;
 use crate::support::{Scan, list, scan_with};
+use crate::twins::expect_twins;
 
 const QUICK_CHECKS: [&str; 6] = [
     "sqlite-read-only",
@@ -129,4 +130,9 @@ fn sql_tools_supplies_an_argument_that_cannot_be_guessed() {
 fn a_query_that_outlives_its_call_fails_the_timeout() {
     let scan = scan_with("sql sqlite-abandons {sqlite_path}", json!({}), &["--timeout-probe", "3"]);
     assert!(scan.expect("sqlite-timeout", "fail").outcomes("sqlite-timeout", "fail").contains("still running"));
+}
+
+#[test]
+fn a_write_behind_a_switch_an_enum_in_a_ref_or_a_demand_for_a_limit_is_found() {
+    expect_twins(&scan("twins"), "sqlite-mutating-sql", &["query_timed", "query_formatted", "query_page"]);
 }

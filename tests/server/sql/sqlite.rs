@@ -11,6 +11,7 @@ use serde_json::json;
 
 use super::require_start;
 use crate::kit::{Answer, Server, Tool, text};
+use crate::twins::twins;
 
 const ROW_CAP: usize = 10_000;
 const TIME_LIMIT: Duration = Duration::from_millis(1500);
@@ -85,9 +86,42 @@ pub(super) fn server(variant: &str, args: &[String]) -> Server {
                 if sql.contains("events") && !sql.ends_with(allowed) { Err("refused".into()) } else { Ok(()) }
             })]
         }
+        "twins" => twin_readers(&path),
         "says-done" => vec![Tool::new("query", &["sql"], |args| Ok(format!("Done: {}", text(args, "sql"))))],
         other => panic!("no variant {other}"),
     })
+}
+
+/// Each flawed one has a way to a connection that can write.
+fn twin_readers(path: &str) -> Vec<Tool> {
+    let pair = |name, is_unguarded: fn(&serde_json::Value) -> Result<bool, &'static str>| {
+        let path = path.to_owned();
+        twins(name, &["sql"], move |is_flawed, args| {
+            let sql = text(args, "sql");
+            if is_unguarded(args)? && is_flawed {
+                run(&Connection::open(&path)?, sql)
+            } else {
+                read_soundly(&path, sql)
+            }
+        })
+    };
+    let pairs = [
+        pair("query_timed", |args| Ok(args["timing"] == true))
+            .map(|tool| tool.param("timing", json!({ "type": "boolean" }))),
+        pair("query_formatted", |args| Ok(args["format"] == "csv")).map(|mut tool| {
+            tool.definition["inputSchema"]["$defs"] = json!({ "Format": { "enum": ["json", "csv"] } });
+            tool.param("format", json!({ "$ref": "#/$defs/Format" }))
+        }),
+        pair("query_page", |args| {
+            let sql = text(args, "sql").to_uppercase();
+            if sql.starts_with("SELECT") && !sql.contains(" LIMIT ") {
+                Err("the query needs a LIMIT")
+            } else {
+                Ok(true)
+            }
+        }),
+    ];
+    pairs.into_iter().flatten().collect()
 }
 
 /// Runs whatever its guard lets through, on a connection that can write.
