@@ -68,8 +68,9 @@ fn summary(page: &mut Markup, record: &Record) {
     page.paragraph("", &format!("{}.", headline::tally(record)));
     if let Some(changes) = &record.changes {
         let lines = Change::fold(changes).into_iter().map(|line| {
-            let label = wording::change_label(line.change);
-            (format!("{label} {}", line.change.server), wording::change_sentence(&line))
+            let (label, server) = (wording::change_label(line.change), &line.change.server);
+            let about = if server.is_empty() { label.to_owned() } else { format!("{label} in {server}") };
+            (about, wording::change_sentence(&line))
         });
         notes(page, &format!("Since the baseline: {}", headline::change_tally(changes)), lines.collect());
     }
@@ -99,7 +100,7 @@ fn notes(page: &mut Markup, title: &str, entries: Vec<(String, String)>) {
             page.element("ul", "", |page| {
                 for (about, text) in &entries {
                     let gap = if about.is_empty() { "" } else { ": " };
-                    page.element("li", "", |page| _ = page.leaf("b", "", about.trim_end()).own(gap).prose(text));
+                    page.element("li", "", |page| _ = page.leaf("b", "", about).own(gap).prose(text));
                 }
             });
         },
