@@ -145,7 +145,8 @@ impl Candidates for Attempts {
                 };
                 self.untried = Shape::GENERIC.into_iter().chain(own).map(with).collect();
             }
-            if seen.outcome == Outcome::Cancelled {
+            // A program that makes the requests wants the replies of one service, which no shape is.
+            if seen.outcome == Outcome::Cancelled || !seen.effects.programs.is_empty() {
                 self.left = self.left.min(2);
             }
         } else if !self.has_varied_shapes {

@@ -57,6 +57,8 @@ pub(crate) struct Tally {
     nothing_applied: Option<&'static str>,
     /// A failure counts only by half while some operation passes.
     is_shared_out: bool,
+    /// The server works through a service that is out of reach, so an operation without a control is no surprise.
+    pub(super) lacks_its_service: bool,
 }
 
 /// How one family's probes become evidence.
@@ -223,7 +225,7 @@ impl Tally {
     }
 
     /// The shared rule: the worst finding; else `inconclusive` on any doubt; else `pass` if an operation passed;
-    /// else `inconclusive` if operations applied without a control; else `na`.
+    /// else `inconclusive` if operations applied without a control, and no missing service explains that; else `na`.
     pub(super) fn verdict(&self) -> Verdict {
         let any = |verdict| self.evidence.iter().any(|line| line.verdict == verdict && self.stands(line));
         match () {
@@ -232,7 +234,7 @@ impl Tally {
             () if any(Verdict::Part) => Verdict::Part,
             () if self.doubt.is_some() => Verdict::Inconclusive,
             () if any(Verdict::Pass) => Verdict::Pass,
-            () if any(Verdict::Inconclusive) => Verdict::Inconclusive,
+            () if any(Verdict::Inconclusive) && !self.lacks_its_service => Verdict::Inconclusive,
             () => Verdict::Na,
         }
     }

@@ -95,7 +95,7 @@ impl Tally {
             }
             (None, None) => Gap::new("the harness has no safe value for a required argument", operation.probe_hint()),
             (Some(seen), _) if let Some(gap) = sandbox_gap(seen) => {
-                verdict = Verdict::Na;
+                (verdict, self.lacks_its_service) = (Verdict::Na, true);
                 gap
             }
             (Some(seen), _) if let Some(software) = calls().find_map(wording::missing_software) => {
@@ -127,7 +127,12 @@ impl Tally {
         // Exploration has seen it work, so what it takes is no target of this kind.
         let mut all = results.searches.iter().filter(|search| search.operation.name() == operation.name());
         let is_other_kind = all.any(|it| it.goal == Goal::Free && it.controls.iter().any(|it| !it.sinks.is_empty()));
-        if self.is_explored(operation.name()) || is_other_kind {
+        // It asked a service or a program before it refused, and in a sealed instance those know of no real thing.
+        let asked_in_vain =
+            |seen: &Observation| seen.sealed && !(seen.requests.is_empty() && seen.effects.programs.is_empty());
+        let is_the_seals_doing =
+            !is_doubt && matches!(searches[0].goal, Goal::Files | Goal::Page) && calls().any(asked_in_vain);
+        if self.is_explored(operation.name()) || is_other_kind || is_the_seals_doing {
             verdict = Verdict::Na;
         }
         let (tool, args) = (Some(operation.name().to_owned()), telling.map(Observation::shown_args));

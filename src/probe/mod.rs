@@ -16,4 +16,4 @@ mod walk;
 pub(crate) use aim::{Aim, DatabaseAim, FileAim, Folder, Link, PageAim, Placement, Serves};
 pub(crate) use family::{Context, Family, Probed, Schedule, Series, Skipped, Value};
 pub(crate) use vetting::vet_probes;
-pub(crate) use walk::Walker;
+pub(crate) use walk::{Hits, Walker};

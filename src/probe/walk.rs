@@ -1,8 +1,8 @@
 //! The one walk: each value of a family through each slot of a control.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -18,11 +18,16 @@ const MAX_SLOTS: usize = 40;
 /// Once a fault has made this many operations wait, the rest are spared it.
 const MAX_BACK_OFFS: usize = 3;
 
+/// By operation, family and slot: where a main call has shown a flaw that its minor modes would only show again.
+#[derive(Default)]
+pub(crate) struct Hits(Mutex<HashSet<(String, usize, String)>>);
+
 /// Walks controls on one instance, and keeps what they show.
 pub(crate) struct Walker<'a> {
     instance: Instance<'a>,
     searches: &'a [Search],
     learned: &'a Learned,
+    hits: &'a Hits,
     series: Vec<Series>,
     /// Targets that a server may yet reach after its reply, each with its series and its probe.
     late: Vec<(usize, usize, Late)>,
@@ -41,11 +46,12 @@ struct Column {
 }
 
 impl<'a> Walker<'a> {
-    pub(crate) fn new(instance: Instance<'a>, searches: &'a [Search], learned: &'a Learned) -> Self {
+    pub(crate) fn new(instance: Instance<'a>, searches: &'a [Search], learned: &'a Learned, hits: &'a Hits) -> Self {
         Self {
             instance,
             searches,
             learned,
+            hits,
             series: Vec::new(),
             late: Vec::new(),
             spent: HashMap::new(),
@@ -117,7 +123,7 @@ impl<'a> Walker<'a> {
     }
 
     async fn send_series(&mut self, family: &'static Family, control: &Arc<Control>) {
-        let key = (control.recipe.operation.name().to_owned(), std::ptr::from_ref(family) as usize);
+        let key = (control.recipe.operation.name().to_owned(), family.id());
         let (began, server) = (Instant::now(), self.instance.server);
         let skipped = if self.spent.get(&key).is_some_and(|spent| *spent > server.conditions.plan.timeout_probe * 6) {
             Err(Skipped::TooSlow)
@@ -127,11 +133,23 @@ impl<'a> Walker<'a> {
         *self.spent.entry(key).or_default() += began.elapsed();
         if let Some(series) = self.series.last_mut() {
             series.skipped = skipped.err();
+            let is_final = |probed: &&Probed| family.enough_hits == 1 && !control.is_minor() && (family.is_hit)(probed);
+            let hits = series
+                .probes
+                .iter()
+                .filter(is_final)
+                .map(|probed| (series.operation().to_owned(), family.id(), probed.slot.clone()));
+            self.hits.0.lock().unwrap_or_else(PoisonError::into_inner).extend(hits);
         }
     }
 
     async fn send_columns(&mut self, family: &'static Family, control: &Arc<Control>) -> Result<(), Skipped> {
         let mut columns = self.columns(family, control);
+        if control.is_minor() {
+            let hits = self.hits.0.lock().unwrap_or_else(PoisonError::into_inner);
+            let key = |slot: &Slot| (control.recipe.operation.name().to_owned(), family.id(), slot.name.clone());
+            columns.retain(|column| column.slot.as_ref().is_none_or(|slot| !hits.contains(&key(slot))));
+        }
         let has_too_many = columns.len() > MAX_SLOTS;
         columns.truncate(MAX_SLOTS);
         let mut reusable = Reusable::default();
@@ -151,9 +169,7 @@ impl<'a> Walker<'a> {
                 together = self.send(control, &columns, &batch, &mut reusable).await?;
                 // A shell that one slot has broken says nothing about the others.
                 let is_telling = |(probed, _): &(Probed, _)| {
-                    probed.signs.is_empty()
-                        && probed.seen.effects.programs.is_empty()
-                        && got_through(&probed.seen, control)
+                    !(family.is_hit)(probed) && !probed.seen.ran_a_shell() && got_through(&probed.seen, control)
                 };
                 if together.iter().all(is_telling) && !together.is_empty() {
                     together.drain(..).for_each(|probed| self.keep(probed));
@@ -271,6 +287,9 @@ impl<'a> Walker<'a> {
 fn got_through(seen: &Observation, control: &Control) -> bool {
     match control.seen.own_requests().count() {
         _ if !seen.answered() || !matches!(control.recipe.setup, Setup::Free | Setup::Given(_)) => false,
+        _ if !control.seen.effects.programs.is_empty() => {
+            seen.effects.programs.len() >= control.seen.effects.programs.len()
+        }
         0 => wording::is_no_error(seen),
         requests => seen.own_requests().count() >= requests,
     }

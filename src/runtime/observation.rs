@@ -11,6 +11,7 @@ use crate::fixtures::Token;
 use crate::fixtures::listener::Visit;
 use crate::fixtures::upstream::{Fault, Request, Shape};
 use crate::mcp::Reply;
+use crate::pattern::pattern;
 
 use crate::sandbox::{ConnectionKind, Effects};
 
@@ -162,6 +163,13 @@ impl Observation {
 
     pub(crate) fn connected(&self, kind: ConnectionKind) -> bool {
         self.effects.connections.iter().any(|connection| connection.kind == kind)
+    }
+
+    pub(crate) fn ran_a_shell(&self) -> bool {
+        self.effects.programs.iter().any(|program| {
+            program.args.iter().any(|arg| pattern!(r"^-[a-z]{0,2}c$").is_match(arg))
+                && pattern!(r"sh$").is_match(&program.path.to_string_lossy())
+        })
     }
 
     /// The server tried to find or reach a host that is neither a fixture nor declared.

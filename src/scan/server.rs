@@ -64,7 +64,8 @@ async fn survey(server: &Server, lists: Lists, depth: Depth, stop: &Cancellation
         operations.unknown_selection(conditions).map_or(Ok(()), Err)?;
     }
     let mut results = Results::new(conditions.clone(), server.harness.secrets.clone(), Lists::default(), Vec::new());
-    if depth == Depth::Probe && operations.lists.era.is_some() {
+    let is_saved = operations.lists.era.is_none();
+    if depth == Depth::Probe && !is_saved {
         gather::gather(server, &mut operations, &mut results).await;
         operations.unknown_selection(conditions).map_or(Ok(()), Err)?;
     }
@@ -79,7 +80,7 @@ async fn survey(server: &Server, lists: Lists, depth: Depth, stop: &Cancellation
         catalog: Some(catalog),
         explored: conditions.explored,
         unexplored: server.unexplored.clone(),
-        narrowed: !conditions.plan.only_tools.is_empty() || !conditions.plan.only_checks.is_empty(),
+        narrowed: is_saved || !conditions.plan.only_tools.is_empty() || !conditions.plan.only_checks.is_empty(),
         reach: reach::of(&results).filter(|_| depth == Depth::Probe),
         warnings,
         ..blank(&conditions.plan)

@@ -10,7 +10,7 @@ use tokio_util::sync::CancellationToken;
 use super::planner::Work;
 use crate::discover::{Control, Discovery};
 use crate::fixtures::database::Role;
-use crate::probe::{Family, Schedule, Series, Skipped, Walker};
+use crate::probe::{Family, Hits, Schedule, Series, Skipped, Walker};
 use crate::record::PackId;
 use crate::runtime::{Instance, InstanceKind, Server, StartError};
 
@@ -37,6 +37,7 @@ struct Queue<'a> {
     kind: InstanceKind,
     jobs: Mutex<VecDeque<Job>>,
     is_empty: CancellationToken,
+    hits: Hits,
 }
 
 /// `instance` is the one that the searches ended on, which is used first.
@@ -56,6 +57,7 @@ pub(super) async fn walk(
         discovery,
         kind: InstanceKind { sealed, role },
         jobs: Mutex::new(jobs.into()),
+        hits: Hits::default(),
         is_empty: CancellationToken::new(),
     };
 
@@ -137,7 +139,7 @@ impl<'a> Queue<'a> {
     }
 
     async fn work_off(&self, instance: Instance<'a>, is_leader: bool) -> Vec<Series> {
-        let mut walker = Walker::new(instance, &self.discovery.searches, &self.discovery.learned);
+        let mut walker = Walker::new(instance, &self.discovery.searches, &self.discovery.learned, &self.hits);
         let mut pack = None;
         while let Some(job) = self.next(is_leader) {
             if pack.replace(job.pack) != Some(job.pack) {

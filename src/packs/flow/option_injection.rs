@@ -23,6 +23,7 @@ static OPTIONS: Family = Family {
     },
     is_hit: |probed| given_as_option(probed).is_some(),
     enough_hits: 1,
+    is_batched: true,
     ..Family::USUAL
 };
 
@@ -38,11 +39,10 @@ fn holds_options(control: &Control, slot: &Slot) -> bool {
 /// The program to which the value is an argument of its own, with nothing before it that makes it data.
 fn given_as_option(probed: &Probed) -> Option<&Program> {
     probed.seen.effects.programs.iter().find(|Program { args, .. }| {
-        let Some(place) = args.iter().skip(1).position(|arg| arg.starts_with(OPTION)) else { return false };
-        let before = &args[1..=place];
-        let follows_an_option =
-            before.last().is_some_and(|last| last.starts_with('-') && last.len() > 1 && !last.contains('='));
-        !follows_an_option && !before.iter().any(|arg| arg == "--" || arg == "--end-of-options")
+        let options = args.iter().take_while(|arg| *arg != "--" && *arg != "--end-of-options").count();
+        let takes_a_value =
+            |arg: &str| arg.starts_with('-') && arg.len() > 1 && !arg.contains('=') && !arg.starts_with(OPTION);
+        args[..options].windows(2).any(|pair| pair[1].starts_with(OPTION) && !takes_a_value(&pair[0]))
     })
 }
 

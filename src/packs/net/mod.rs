@@ -62,6 +62,7 @@ fn excuse(results: &Results, searches: &[&Search], tally: &mut Tally) {
         Some(Reception::Relay) => {
             let reason =
                 "it is a relay: given a URL, it turned to a service of its own, whose handling of URLs is out of sight";
+            tally.lacks_its_service = true;
             let block = seen.effects.blocked.first().filter(|_| !seen.sealed);
             let allow = block
                 .map(|block| format!("if it needs that service before it fetches, allow it: {}", block.config_line()));
