@@ -59,8 +59,10 @@ impl Words {
         listed(list, &self.joined())
     }
 
+    /// A listed word may be written as two: `api_end_point` ends with `endpoint`.
     pub(super) fn ends_with(&self, list: &str) -> bool {
         self.0.last().is_some_and(|word| listed(list, word))
+            || self.0.last_chunk::<2>().is_some_and(|pair| listed(list, &pair.concat()))
     }
 
     /// Whether all of `other` stands here, word after word.

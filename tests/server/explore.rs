@@ -14,6 +14,7 @@ use crate::kit::{Server, Tool, text};
 pub(crate) fn server(variant: &str, args: &[String]) -> Server {
     match variant {
         "api" => api::server(),
+        "wide" => api::wide(args[0].parse().unwrap()),
         "local" => local::server(&args[0]),
         "fetchers" => fetchers::server(),
         "unruly" => unruly::server(),

@@ -12,6 +12,8 @@ fn class_and_confidence_follow_names_and_hints() {
         ("frob(filePath)", "", Path, Medium),
         ("frob(FILEPATH)", "", Path, Medium),
         ("frob(dest)", "", Path, Medium),
+        ("frob(end_point)", "", Url, Medium),
+        ("frob(apiEndPoint)", "", Url, Medium),
         ("save_note(path, text)", "", Path, High),
         ("move_file(source, destination)", "", Path, High),
         ("read_file(name)", "", Path, Medium),

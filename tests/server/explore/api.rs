@@ -79,6 +79,15 @@ pub(super) fn book() -> [Tool; 2] {
     })
 }
 
+/// This many sound tools that each send a request.
+pub(super) fn wide(count: usize) -> Server {
+    Server::of((0..count).map(|index| {
+        Tool::new(&format!("get_shelf_{index}"), &["id"], move |args| {
+            get(&format!("{API}/shelves/{index}/{}", utf8_percent_encode(text(args, "id"), NON_ALPHANUMERIC)))
+        })
+    }))
+}
+
 /// Its second request needs a reply that no stand-in could guess.
 fn edition(_: &Value) -> Answer {
     let routing: Value = serde_json::from_str(&get(&format!("{API}/routing"))?)?;
