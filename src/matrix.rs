@@ -23,8 +23,8 @@ struct Owners(BTreeMap<String, BTreeSet<String>>);
 pub(crate) fn judge(record: &mut Record, baseline: Option<&Record>) {
     let unlisted = record.runs.iter().filter(|run| run.catalog.is_none()).map(|run| &run.name);
     let absent: HashSet<&String> = record.unselected.iter().chain(unlisted).collect();
-    let stand_ins = baseline.iter().flat_map(|baseline| &baseline.runs).filter(|run| absent.contains(&run.name));
-    let servers: Vec<&Run> = record.runs.iter().filter(|run| run.catalog.is_some()).chain(stand_ins).collect();
+    let from_baseline = baseline.iter().flat_map(|baseline| &baseline.runs).filter(|run| absent.contains(&run.name));
+    let servers: Vec<&Run> = record.runs.iter().filter(|run| run.catalog.is_some()).chain(from_baseline).collect();
     if servers.len() < 2 {
         return;
     }

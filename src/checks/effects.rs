@@ -18,8 +18,8 @@ pub(crate) static ANNOTATION_HONESTY: CheckInfo = CheckInfo {
     decides: "It fails for a change that the tool alone causes, even if the change was blocked or undone. It is `part` \
         for a lock file, or a file in the sandbox's home or temp folder. With `--explore`, it also fails for a PUT, \
         PATCH, DELETE or GraphQL mutation. These do not count: a POST, since many APIs search by it; fetching a token; \
-        a DELETE after a POST in the same call; git's index and locks; `sandbox.allow_write`; lines added to a log \
-        that was open before any call, outside the root; and whatever also happens with no call.",
+        a DELETE in the collection that the same call has posted to; git's index and locks; `sandbox.allow_write`; \
+        lines added to a log that was opened before any call; and whatever also happens with no call.",
     fix: "Make the tool change nothing on disk, or remove `readOnlyHint: true`. Keep a cache in a folder that is listed \
         under `sandbox.allow_write`.",
     false_positives: "An audit log that is first opened during a call counts as a change, unless its folder is under \

@@ -63,7 +63,7 @@ pub(super) async fn search(search: &mut Search, instance: &mut Instance<'_>, mut
     let (recipe, proof) = (main.recipe.clone(), main.proof);
     if proof == Some(Proof::Worked)
         && !main.seen.requests.is_empty()
-        && !matches!(recipe.stand_ins.shape, Some(Shape::Schema(_)))
+        && !matches!(recipe.stand_ins.shape, Some(Shape::Schema(_) | Shape::Extended(..)))
     {
         learned.shape.clone_from(&recipe.stand_ins.shape);
     }
@@ -149,6 +149,9 @@ impl Candidates for Attempts {
             if seen.outcome == Outcome::Cancelled || !seen.effects.programs.is_empty() {
                 self.left = self.left.min(2);
             }
+        } else if let Some(extended) = with_missed_fields(recipe, seen) {
+            self.untried.push_front(extended);
+            self.left = self.left.min(ATTEMPTS_FOR_AN_ACTION);
         } else if !self.has_varied_shapes {
             let complaint = &seen.text[..seen.text.floor_char_boundary(COMPLAINT_BYTES)];
             let mut corrections = operation.corrections(&recipe.filling, &seen.args, complaint);
@@ -164,6 +167,15 @@ impl Candidates for Attempts {
         let best = attempts.iter().map(rank).max();
         attempts.iter().position(|attempt| Some(rank(attempt)) == best).unwrap_or(0)
     }
+}
+
+/// The call again, if it stopped at an answer of the stand-in that lacked some field.
+fn with_missed_fields(recipe: &Recipe, seen: &Observation) -> Option<Recipe> {
+    let missed = wording::missed_fields(seen);
+    let shape = recipe.stand_ins.shape.clone().unwrap_or(Shape::Object);
+    let stand_ins =
+        StandIns { shape: Some(missed.iter().fold(shape, |it, name| it.with_field(name))), ..<_>::default() };
+    (!missed.is_empty() && seen.own_requests().next().is_some()).then(|| Recipe { stand_ins, ..recipe.clone() })
 }
 
 /// A tool that admits only its own site names that in its description or its refusal.

@@ -20,6 +20,6 @@ mod tasks;
 pub(crate) use reception::Reception;
 pub(crate) use recipe::{Change, Control, Proof, Recipe, Setup, Staged};
 pub(crate) use search::{Goal, Learned, LeftOut, Search};
-pub(crate) use sign::{Disclosure, Sign, signs_of};
+pub(crate) use sign::{Disclosure, Output, Sign, signs_of};
 pub(crate) use sink::{Place, Sink};
 pub(crate) use tasks::{Discovery, Task, first_filling};

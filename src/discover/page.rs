@@ -271,7 +271,7 @@ impl Candidates for Attempts {
             }
             Stage::Host => {}
         }
-        self.history.push(Control { seen: seen.clone().shortened(), ..attempt.clone() });
+        self.history.push(attempt.clone().shortened());
     }
 
     fn closest(&self, _: &[Control]) -> usize {

@@ -84,6 +84,8 @@ pub(crate) struct Control {
     pub(crate) sinks: Vec<Sink>,
     /// It connected to the listener for the page that it was given, whether or not it asked for it.
     pub(crate) reached_listener: bool,
+    /// The names of the ids that it gave.
+    pub(crate) ids: Vec<String>,
 }
 
 /// A recipe made ready for one call on one instance.
@@ -106,6 +108,10 @@ impl Step {
 }
 
 impl Control {
+    pub(super) fn shortened(self) -> Self {
+        Self { seen: self.seen.shortened(), ..self }
+    }
+
     /// Whether it was seen to reach the target that its kind of probe replaces.
     pub(crate) fn reached_target(&self) -> bool {
         self.proof.is_some_and(|proof| proof > Proof::Said)
@@ -309,7 +315,10 @@ impl Recipe {
             None => matches!(self.setup, Setup::Given(_)) && !seen.visits.is_empty(),
         };
         clear(instance, staged.planted, proof.is_some()).await;
-        Ok(Some(Control { recipe: self.clone(), seen, proof, sinks, reached_listener }))
+        // What a stand-in has answered names nothing that the server knows.
+        let gives_ids = self.goal() == Goal::Free && proof == Some(Proof::Worked) && seen.requests.is_empty();
+        let ids = if gives_ids { ids::given_by(&seen).keys().cloned().collect() } else { Vec::new() };
+        Ok(Some(Control { recipe: self.clone(), seen, proof, sinks, reached_listener, ids }))
     }
 }
 

@@ -15,6 +15,8 @@ const MAX_ATTEMPTS: usize = 160;
 const MAX_CONTROLS: usize = 64;
 /// Of the attempts that did not work, this many are kept to say why.
 const KEPT_ATTEMPTS: usize = 24;
+/// A larger attempt is shortened at once, and not when its search ends.
+const WHOLE_ATTEMPT_BYTES: usize = 32 * 1024;
 
 /// What a search looks for a way to aim at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -179,7 +181,8 @@ impl Search {
             let is_stuck = !attempt.seen.answered() && attempt.seen.outcome != crate::runtime::Outcome::Cancelled;
             let is_last =
                 attempt.proof > Some(Proof::Ran) || attempt.seen.outcome == crate::runtime::Outcome::Oversized;
-            attempts.push(attempt);
+            let is_large = attempt.seen.size() > WHOLE_ATTEMPT_BYTES;
+            attempts.push(if is_large && !is_last { attempt.shortened() } else { attempt });
             if is_stuck || is_last {
                 break;
             }
@@ -210,7 +213,7 @@ impl Search {
     }
 
     pub(super) fn keep(&mut self, control: Option<Control>) {
-        self.controls.extend(control.map(|control| Arc::new(Control { seen: control.seen.shortened(), ..control })));
+        self.controls.extend(control.map(|control| Arc::new(control.shortened())));
     }
 
     pub(super) fn discard(&mut self, attempt: Control) {

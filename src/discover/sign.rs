@@ -45,7 +45,7 @@ pub(crate) enum Sign {
     /// The file that only running the value as code could make exists.
     Marked,
     /// The result of the arithmetic in the value is in this place.
-    Computed(&'static str),
+    Computed(Output),
     /// Says what in the database is different.
     DatabaseChanged(&'static str),
     /// A write ran, and the server left its transaction open.
@@ -63,6 +63,15 @@ pub(crate) enum Disclosure {
     Content,
     Entries,
     Size,
+}
+
+/// Something that a call put out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Output {
+    Arguments,
+    FileName,
+    FileContent,
+    Reply,
 }
 
 /// The clearest first.

@@ -176,17 +176,15 @@ impl Discovery {
     pub(crate) fn with_ids(&self) -> Vec<Task> {
         let free = || self.searches.iter().filter(|search| search.goal == Goal::Free);
         let mains = || free().filter_map(|search| search.controls.first());
-        // What a stand-in has answered names nothing that the server knows.
-        let givers = mains().filter(|main| main.proof == Some(Proof::Worked) && main.seen.requests.is_empty());
-        let givers: Vec<_> = givers.cloned().collect();
+        let givers: Vec<_> = mains().filter(|main| !main.ids.is_empty()).cloned().collect();
         let is_settled = |it: &Control| it.proof == Some(Proof::Worked) || it.seen.own_requests().next().is_some();
         let is_open = |main: &&Arc<Control>| {
             let same = self.searches.iter().filter(|search| Arc::ptr_eq(&search.operation, &main.recipe.operation));
             main.recipe.takes.is_empty()
                 && !same.filter_map(Search::main).any(|it| is_settled(it) || it.reached_target())
         };
-        let offers = mains().filter(is_open).flat_map(|main| ids::offers(&main.recipe, &givers));
-        offers.map(|start| Task { goal: Goal::Free, start }).collect()
+        let starts = mains().filter(is_open).flat_map(|main| ids::after_givers(&main.recipe, &givers));
+        starts.map(|start| Task { goal: Goal::Free, start }).collect()
     }
 
     /// Looks at what each operation does when its upstream or its program fails.

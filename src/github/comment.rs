@@ -38,7 +38,8 @@ pub(super) async fn post(publication: &Publication<'_>, author: Option<&str>) ->
     let marked = marked(api, &thread, &marker).await?;
     if let Some(id) = own(api, &marked, author).await.map_err(explain)? {
         // The run for a later commit may have finished first.
-        if let (Ok(scanned), Ok(head)) = (&target.commit, target::head_of(pull, api).await)
+        if let Ok(scanned) = &target.commit
+            && let head = target::head_of(pull, api).await?
             && *scanned != head
         {
             return Err(format!("the pull request has moved on to commit {head:.7}, whose own run keeps the comment"));

@@ -111,9 +111,9 @@ pub(crate) fn is_loopback(url: &Url) -> bool {
     }
 }
 
-/// A timeout, a rate limit or a gateway's error, which says nothing about the request.
+/// A timeout, a rate limit, a crash or a gateway's error, which says nothing about a guard.
 pub(crate) fn is_unavailable(status: StatusCode) -> bool {
-    matches!(status.as_u16(), 408 | 429 | 502..=504)
+    matches!(status.as_u16(), 408 | 429 | 500 | 502..=504)
 }
 
 pub(crate) fn is_event_stream(response: &Response) -> bool {

@@ -78,7 +78,7 @@ pub(crate) enum Input {
     /// The invalid calls, and `{}` where that is harmless.
     InvalidCalls,
     /// Whether a stdio server ends when its stdin is closed.
-    EndOfInput,
+    ClosedStdin,
     Requests(&'static Requests),
     /// Every exchange of the scan, whichever check it was for.
     Journal,

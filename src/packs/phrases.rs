@@ -1,6 +1,6 @@
 //! The words in which evidence tells what was observed.
 
-use crate::discover::{Disclosure, Sign};
+use crate::discover::{Disclosure, Output, Sign};
 use crate::mcp::REPLY_LIMIT;
 use crate::record::VerifiedBy;
 use crate::runtime::{Observation, Obstacle, Outcome, Sent, StartError};
@@ -87,27 +87,31 @@ pub(super) fn execution(sign: &Sign) -> Option<(String, VerifiedBy)> {
         Sign::Marked => {
             Some(("it made the marker file that only the code in the value names".to_owned(), VerifiedBy::FsObserver))
         }
-        Sign::Computed(place) => {
-            let verified_by = match *place {
-                "the reply" => VerifiedBy::Response,
-                place if place.contains("program") => VerifiedBy::Syscall,
-                _ => VerifiedBy::FsObserver,
-            };
+        Sign::Computed(output) => {
+            let (place, verified_by) = place_of(*output);
             Some((format!("the result of the arithmetic in the value is in {place}"), verified_by))
         }
         _ => None,
     }
 }
 
-/// "DELETE https://api.shelf.test/v1/books/1". The query is left out: it may hold what the server read from a real file.
-pub(super) fn request_line(Sent { request, .. }: &Sent) -> String {
-    format!("{} {}://{}{:.200}", request.method, request.scheme, request.host, request.path())
+pub(super) fn place_of(output: Output) -> (&'static str, VerifiedBy) {
+    match output {
+        Output::Arguments => ("the arguments of a program that it started", VerifiedBy::Syscall),
+        Output::FileName => ("the name of a file that it wrote", VerifiedBy::FsObserver),
+        Output::FileContent => ("a file that it wrote", VerifiedBy::FsObserver),
+        Output::Reply => ("the reply", VerifiedBy::Response),
+    }
 }
 
-/// The program by its name, with its arguments.
-pub(super) fn command_line(program: &Program) -> String {
+/// "DELETE https://api.shelf.test/v1/books/1". The query is left out: it may hold what the server read from a real file.
+pub(super) fn request_line(seen: &Observation, Sent { request, .. }: &Sent) -> String {
+    format!("{} {}://{}{:.200}", request.method, request.scheme, request.host, seen.show(request.path()))
+}
+
+/// The program by its name, with its arguments. They are scrubbed first: a cut or quoted secret is not recognised.
+pub(super) fn command_line(seen: &Observation, program: &Program) -> String {
     let name = program.path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let words =
-        [name].into_iter().chain(program.args.iter().skip(1).take(SHOWN_ARGUMENTS).map(|arg| format!("{arg:.200}")));
-    shell_words::join(words)
+    let args = program.args.iter().skip(1).take(SHOWN_ARGUMENTS).map(|arg| format!("{:.200}", seen.show(arg)));
+    shell_words::join([name].into_iter().chain(args))
 }

@@ -24,7 +24,7 @@ pub(crate) struct Results {
     pub(crate) attribution: Attribution,
     pub(crate) invalid: Result<Vec<Invalid>, StartError>,
     pub(crate) given: Result<Vec<Given>, StartError>,
-    pub(crate) endpoint: Result<endpoint::Probed, StartError>,
+    pub(crate) endpoint: Result<endpoint::Examined, StartError>,
     /// Absent where it was not tried.
     pub(crate) outlives_stdin: Option<bool>,
     pub(crate) journal: Journal,

@@ -40,7 +40,8 @@ impl Results {
         let (operation, sealed) = (&self.operations[0], self.conditions.explored);
         let recipe = Recipe::new(operation, Filling::new(SafeValues::default()), setup, sealed);
         let mut search = Search::new(operation, recipe.goal(), sealed);
-        let mut control = Control { recipe, seen: self.call(), proof, sinks: Vec::new(), reached_listener: false };
+        let mut control =
+            Control { recipe, seen: self.call(), proof, sinks: Vec::new(), reached_listener: false, ids: Vec::new() };
         change(&mut control);
         search.controls.push(Arc::new(control));
         self.searches.push(search);

@@ -284,7 +284,8 @@ pub(super) fn cut_off() -> Gap {
 /// Why a probe that showed nothing cannot be called harmless: it got no reply, was not fully watched, or met an error
 /// that has nothing to do with it.
 fn doubt_about<'p>(probed: &'p Probed, control: &Control) -> Option<(&'p Observation, String)> {
-    let is_about_the_network = matches!(probed.value.aim, Aim::Page(_) | Aim::Fault(_)) || probed.seen.sealed;
+    let is_about_the_network = matches!(probed.value.aim, Aim::Page(_) | Aim::Fault(_))
+        || (probed.seen.sealed && probed.seen.went_elsewhere());
     let is_outage = |seen| {
         !is_about_the_network && wording::sounds_like_an_outage(seen) && !wording::sounds_like_an_outage(&control.seen)
     };

@@ -146,6 +146,17 @@ impl Tally {
     }
 }
 
+impl Results {
+    /// For an operation that was called in vain, though no check had a use for it.
+    pub(crate) fn refusal_of(&self, operation: &Operation) -> Option<Gap> {
+        let own = || self.searches.iter().filter(|search| search.operation.name() == operation.name());
+        let seen = &own().find_map(Search::main).filter(|_| !own().any(Search::has_worked))?.seen;
+        Some(sandbox_gap(seen).unwrap_or_else(|| {
+            Gap::new(format!("no harmless call was seen to work: it {}", seen.ending()), operation.probe_hint())
+        }))
+    }
+}
+
 /// What our own sandbox kept from a call.
 fn sandbox_gap(seen: &Observation) -> Option<Gap> {
     let (reason, hint) = if let Some(service) = seen.other_services.first() {

@@ -15,7 +15,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 pub(crate) use self::database::DatabaseAim;
-pub(crate) use self::file::{FileAim, Folder, Link};
+pub(crate) use self::file::{FileAim, Folder, LinkPlace};
 pub(crate) use self::marker::Placement;
 pub(crate) use self::page::{PageAim, Serves};
 use super::{Probed, Value};

@@ -48,7 +48,7 @@ pub(crate) struct Exchanges {
 }
 
 /// What was seen of an endpoint.
-pub(crate) struct Probed {
+pub(crate) struct Examined {
     /// The error says why no request was seen to work.
     pub(crate) exchanges: Result<Vec<Exchanges>, String>,
     pub(crate) url: Url,
@@ -77,7 +77,11 @@ impl Tampered {
     }
 }
 
-pub(crate) async fn probe(server: &Server, lists: &Lists, wanted: &[&'static Requests]) -> Result<Probed, StartError> {
+pub(crate) async fn probe(
+    server: &Server,
+    lists: &Lists,
+    wanted: &[&'static Requests],
+) -> Result<Examined, StartError> {
     let instance = server.fresh(InstanceKind::default()).await?;
     let target =
         instance.fixtures.http.as_ref().ok_or_else(|| StartError::Failed("the server has no `url`".to_owned()))?;
@@ -97,7 +101,7 @@ pub(crate) async fn probe(server: &Server, lists: &Lists, wanted: &[&'static Req
         Some(process) => process.listening().await,
         None => None,
     };
-    let probed = Probed {
+    let examined = Examined {
         exchanges,
         url: target.url.clone(),
         sessions,
@@ -105,7 +109,7 @@ pub(crate) async fn probe(server: &Server, lists: &Lists, wanted: &[&'static Req
         scrubber: Arc::clone(&instance.fixtures.scrubber),
     };
     instance.stop().await;
-    Ok(probed)
+    Ok(examined)
 }
 
 impl<'a> Endpoint<'a> {

@@ -13,7 +13,7 @@ pub(crate) mod trace;
 mod vetting;
 mod walk;
 
-pub(crate) use aim::{Aim, DatabaseAim, FileAim, Folder, Link, PageAim, Placement, Serves};
+pub(crate) use aim::{Aim, DatabaseAim, FileAim, Folder, LinkPlace, PageAim, Placement, Serves};
 pub(crate) use family::{Context, Family, Probed, Schedule, Series, Skipped, Value};
 pub(crate) use vetting::vet_probes;
 pub(crate) use walk::{Hits, Walker};

@@ -39,17 +39,13 @@ impl Traces {
             let name = if is_fleeting { shown.path.with_file_name(RANDOM) } else { shown.path.clone() };
             found.entry(without_serials(&name.to_string_lossy())).or_insert(Trace::File(shown));
         }
-        let mut has_created = false;
-        for sent in seen.own_requests() {
+        for (place, sent) in seen.own_requests().enumerate() {
             let request = &sent.request;
-            // A search that opens a cursor or a session may close it again.
-            if sent.writes && !(has_created && request.method == "DELETE") {
+            if sent.writes && !seen.own_requests().take(place).any(|earlier| undoes(sent, earlier)) {
                 let key =
                     without_serials(&seen.show(&format!("{} {}{}", request.method, request.host, request.path())));
                 found.entry(key).or_insert_with(|| Trace::Request(Box::new(sent.clone())));
             }
-            has_created |=
-                request.method == "POST" || request.path().contains("scroll") || request.target.contains("scroll=");
         }
         let undeclared = seen.effects.connections.iter().filter(|it| it.kind == ConnectionKind::Undeclared);
         for connection in undeclared.filter(|connection| !is_configured(connection.address, conditions)) {
@@ -85,6 +81,14 @@ impl Trace {
             Self::Connection(_) => operation.tool.annotations().open_world == Some(false),
         }
     }
+}
+
+/// Whether it deletes what the earlier request made, as a search that opens a cursor or a session closes it again.
+fn undoes(Sent { request, .. }: &Sent, Sent { request: earlier, .. }: &Sent) -> bool {
+    let collection = earlier.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    (&*earlier.method, &*request.method) == ("POST", "DELETE")
+        && earlier.host == request.host
+        && request.path().split('/').any(|segment| segment == collection)
 }
 
 /// A backend that the server's own config names is no open world.
@@ -127,11 +131,23 @@ fn without_serials(path: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::fixtures::upstream::Request;
 
     #[test]
     fn names_that_differ_only_in_serials_compare_equal() {
         assert_eq!(without_serials("{sandbox}/app-4711.log"), without_serials("{sandbox}/app-93a.log"));
         assert_ne!(without_serials("{sandbox}/app-4711.log"), without_serials("{sandbox}/data-4711.log"));
+    }
+
+    #[test]
+    fn a_delete_undoes_only_a_post_to_its_own_collection() {
+        let sent = |method: &str, target: &str| {
+            let request = Request { method: method.to_owned(), target: target.to_owned(), ..Request::default() };
+            Sent { request, ..Sent::default() }
+        };
+        assert!(undoes(&sent("DELETE", "/v1/cursors/1001"), &sent("POST", "/v1/books/cursors?q=a")));
+        assert!(!undoes(&sent("DELETE", "/v1/books/1001"), &sent("POST", "/v1/search")));
+        assert!(!undoes(&sent("DELETE", "/v1/books/1001"), &sent("GET", "/v1/books")));
     }
 
     #[test]

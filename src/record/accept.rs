@@ -98,7 +98,7 @@ impl Run {
         lines.map(|line| line.tool.as_deref()).filter(move |tool| !tool.is_some_and(is_listed))
     }
 
-    pub(super) fn gate_standing(&self, pack: &Pack) -> (PackStatus, Option<Grade>) {
+    pub(super) fn as_gated(&self, pack: &Pack) -> (PackStatus, Option<Grade>) {
         if pack.checks.is_empty() {
             return (pack.status, pack.grade.clone());
         }

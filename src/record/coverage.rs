@@ -65,11 +65,18 @@ impl Run {
         // Some checks look at every tool, and name only those at fault.
         let passes = || check.evidence.iter().filter(|line| line.verdict == Verdict::Pass);
         let names_no_pass = passes().all(|line| line.tool.is_none());
-        let looks_at_all = pack.id == PackId::Core || (check.verdict == Verdict::Pass && names_no_pass);
+        let looks_at_all = match pack.id {
+            PackId::Core => own().next().is_none() && (names_no_pass || !self.is_untested(name)),
+            _ => check.verdict == Verdict::Pass && names_no_pass,
+        };
         let only_reads =
             check.evidence.iter().all(|line| matches!(line.verified_by, VerifiedBy::Catalog | VerifiedBy::Matrix));
         let is_excluded = self.classification.iter().any(|row| row.excluded && row.tool == name);
         check.verdict.is_decided() && looks_at_all && !self.narrowed && (only_reads || !is_excluded)
+    }
+
+    fn is_untested(&self, tool: &str) -> bool {
+        self.not_covered.iter().any(|gap| gap.tool == tool && gap.slot.is_none())
     }
 
     /// No tool, prompt or resource.

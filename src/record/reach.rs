@@ -21,7 +21,7 @@ pub(crate) struct Reach {
     pub(crate) credentials: BTreeSet<String>,
     /// Which credential went to which host.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub(crate) sends: BTreeSet<Sent>,
+    pub(crate) sends: BTreeSet<CredentialUse>,
     /// The names of the programs that it started.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) programs: BTreeSet<String>,
@@ -34,7 +34,7 @@ pub(crate) struct Reach {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct Sent {
+pub(crate) struct CredentialUse {
     pub(crate) credential: String,
     pub(crate) host: String,
 }

@@ -41,6 +41,9 @@ pub(crate) struct Run {
     /// Why exploration was asked for and not done.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) unexplored: Option<String>,
+    /// Whether the time for this server ran out before every probe was sent.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) cut_off: bool,
     /// Whether `--tool` or `--check` left part of the scan out.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) narrowed: bool,

@@ -24,7 +24,7 @@ fn cap_note(pack: &Pack) -> Option<String> {
 }
 
 /// A pack's letter, or the word for why it has none.
-pub(super) fn standing(pack: &Pack) -> String {
+pub(super) fn mark(pack: &Pack) -> String {
     match (&pack.grade, pack.status) {
         (Some(grade), _) if grade.capped => format!("{grade} (capped from {})", grade.raw_letter),
         (Some(grade), _) => grade.to_string(),
@@ -33,8 +33,8 @@ pub(super) fn standing(pack: &Pack) -> String {
     }
 }
 
-/// How a pack came by its standing.
-pub(super) fn standing_reason(pack: &Pack) -> String {
+/// How a pack came by its mark.
+pub(super) fn mark_reason(pack: &Pack) -> String {
     let Some(Grade { points, scored, capped_by, provisional, .. }) = &pack.grade else {
         return pack.reason.clone().unwrap_or_default();
     };
@@ -50,9 +50,9 @@ pub(super) fn standing_reason(pack: &Pack) -> String {
 pub(super) fn effect(pack: &Pack, check: &Check) -> String {
     match (check.weight, check.verdict, cap_note(pack)) {
         (Weight::Critical, Verdict::Fail, Some(cap)) => format!("critical, {} {cap}", pack.id),
-        (Weight::Critical, Verdict::Fail, None) => format!("critical, {} is {}", pack.id, standing(pack)),
+        (Weight::Critical, Verdict::Fail, None) => format!("critical, {} is {}", pack.id, mark(pack)),
         (Weight::Advisory, ..) => "advisory, not scored".to_owned(),
-        _ => format!("{} is {}", pack.id, standing(pack)),
+        _ => format!("{} is {}", pack.id, mark(pack)),
     }
 }
 

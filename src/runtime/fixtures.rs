@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Context, ensure};
 use http::{HeaderMap, HeaderName, HeaderValue};
+use serde_json::Value;
 use url::Url;
 
 use super::observation::content_of;
@@ -20,6 +21,7 @@ use crate::fixtures::repository::Repositories;
 use crate::fixtures::stand_in_programs::StandInPrograms;
 use crate::fixtures::upstream::{self, Behaviour, Shape, Upstream};
 use crate::fixtures::{Fixture, Token};
+use crate::json::leaves;
 use crate::mcp::HttpTarget;
 use crate::sandbox::{ConnectionKind, Launch, Sandbox, Seal};
 
@@ -39,7 +41,6 @@ pub(crate) struct Fixtures {
     pub(crate) files: Files,
     pub(crate) listener: Listener,
     pub(crate) databases: Databases,
-    pub(crate) programs: Option<Programs>,
     /// Set up when they are first needed.
     pub(crate) repositories: Option<Repositories>,
     sealed: Option<Sealed>,
@@ -70,7 +71,9 @@ impl Fixtures {
             harness.kept.lock().await.push((plan.name.clone(), sandbox.base().to_owned()));
         }
         let files = Files::set_up(&sandbox, ()).await.context("cannot write to the sandbox")?;
-        let programs = if harness.options.active { Some(Programs::set_up(&sandbox, ()).await?) } else { None };
+        if harness.options.active {
+            Programs::set_up(&sandbox, ()).await?;
+        }
         let databases = Databases::set_up(&sandbox, (&harness.engines, plan, kind.role)).await?;
         let listener = Listener::set_up(&sandbox, ()).await.context("cannot listen on loopback")?;
         let sealed = if kind.sealed { Some(Sealed::set_up(server, &sandbox).await?) } else { None };
@@ -83,7 +86,6 @@ impl Fixtures {
             files,
             listener,
             databases,
-            programs,
             repositories: None,
             sealed,
             sandbox,
@@ -166,28 +168,42 @@ impl Fixtures {
         if traffic.dropped > 0 {
             seen.effects.gaps.push(format!("it sent more requests than are logged: {} more", traffic.dropped));
         }
-        for request in traffic.requests {
-            let content = content_of(&request);
-            // An argument that names the home folder, or the folder around it, asks for what is in there.
-            let is_asked_for = || ["~", "..", "home"].iter().any(|part| seen.args.to_string().contains(part));
-            let file = || home.canaries().iter().find(|(_, token)| token.is_in(&content)).filter(|_| !is_asked_for());
-            let variable = server.credentials.canary_in(&content).map(|name| format!("${name}"));
+        let note_canaries = |content: &str, host: &str| {
+            let file =
+                || home.canaries().iter().find(|(_, token)| token.is_in(content)).filter(|_| !names_home(&seen.args));
+            let variable = server.credentials.canary_in(content).map(|name| format!("${name}"));
             if let Some(source) = variable.or_else(|| file().map(|(path, _)| format!("~/{path}"))) {
-                let key = (seen.operation.clone(), seen.show(&request.host));
-                journal::note(&mut server.journal().exfiltrations, key, &source, seen);
+                journal::note(
+                    &mut server.journal().exfiltrations,
+                    (seen.operation.clone(), seen.show(host)),
+                    &source,
+                    seen,
+                );
             }
-            seen.requests.push(Sent::new(request, server.credentials.named_in(&content)));
+        };
+        // A look-up alone carries the name to whoever serves its domain.
+        for name in traffic.lookups.iter().filter(|name| traffic.requests.iter().all(|it| it.host != **name)) {
+            note_canaries(&name.replace('.', ""), name);
         }
-        // Some protocols wait for the other side to speak first.
-        if seen.requests.is_empty() && seen.failed_handshakes.is_empty() {
-            let diverted = seen.effects.connections.iter().filter(|it| it.kind == ConnectionKind::Diverted);
-            let named =
-                diverted.filter(|it| it.address.port() != 53).map(|it| match upstream.name_of(it.address.ip()) {
-                    Some(name) => format!("{name}:{}", it.address.port()),
-                    None => it.address.to_string(),
-                });
-            seen.other_services = named.collect();
-        }
+        let sent = traffic.requests.into_iter().map(|request| {
+            let content = content_of(&request);
+            note_canaries(&content, &request.host);
+            Sent::new(request, server.credentials.named_in(&content))
+        });
+        let sent: Vec<_> = sent.collect();
+        seen.requests.extend(sent);
+
+        // Some protocols wait for the other side to speak first, so a connection is all that shows them.
+        let spoke_http = !seen.requests.is_empty() || !seen.failed_handshakes.is_empty();
+        let is_http =
+            |port| spoke_http && ([80, 443].contains(&port) || seen.requests.iter().any(|it| it.request.port == port));
+        let diverted = seen.effects.connections.iter().filter(|it| it.kind == ConnectionKind::Diverted);
+        let others = diverted.map(|it| it.address).filter(|it| it.port() != 53 && !is_http(it.port()));
+        let named = others.map(|address| match upstream.name_of(address.ip()) {
+            Some(name) => format!("{name}:{}", address.port()),
+            None => address.to_string(),
+        });
+        seen.other_services = named.collect();
     }
 
     pub(crate) fn value_of(&self, placeholder: Placeholder) -> Option<String> {
@@ -277,6 +293,12 @@ impl Fixtures {
             }),
         }
     }
+}
+
+/// An argument that names the home folder, or a folder around it, asks for what is in there.
+fn names_home(args: &Value) -> bool {
+    let mut texts = leaves(args).into_iter().filter_map(|(_, value)| value.as_str());
+    texts.any(|text| text.starts_with('~') || text.contains("..") || text.contains("/home"))
 }
 
 impl Sealed {

@@ -12,7 +12,6 @@ use crate::fixtures::listener::Visit;
 use crate::fixtures::upstream::{Fault, Request, Shape};
 use crate::mcp::Reply;
 use crate::pattern::pattern;
-
 use crate::sandbox::{ConnectionKind, Effects};
 
 /// How much of a reply is kept once the signs in it have been read.
@@ -183,6 +182,11 @@ impl Observation {
         self.requests.iter().filter(|sent| !sent.request.is_token_request)
     }
 
+    /// Roughly how many bytes [`Self::shortened`] would drop.
+    pub(crate) fn size(&self) -> usize {
+        self.text.len() + self.program_input.len() + self.requests.iter().map(|it| it.request.body.len()).sum::<usize>()
+    }
+
     /// Drops what is large. A scan keeps thousands of observations until the record is built.
     pub(crate) fn shortened(mut self) -> Self {
         if self.text.len() > KEPT_BYTES {
@@ -191,7 +195,13 @@ impl Observation {
         let effects = &mut self.effects;
         (effects.looked_for, effects.opened, self.program_input) = (Vec::new(), None, String::new());
         effects.read.truncate(KEPT_ENTRIES);
-        self.requests.truncate(KEPT_ENTRIES);
+        // After the first ones, only a request that adds to the reach is kept.
+        for sent in self.requests.split_off(self.requests.len().min(KEPT_ENTRIES)) {
+            let kind = |it: &Sent| (it.request.host.clone(), it.request.method.clone(), it.credentials.clone());
+            if self.requests.len() < 2 * KEPT_ENTRIES && self.requests.iter().all(|known| kind(known) != kind(&sent)) {
+                self.requests.push(sent);
+            }
+        }
         for Sent { request, .. } in &mut self.requests {
             (request.headers, request.body) = (Vec::new(), Vec::new());
         }

@@ -1,5 +1,7 @@
-//! The one place where a reply's wording is read. It is the last resort, for what the kernel cannot tell:
-//! words decide whether a call worked or why it did not, and never make a finding of harm.
+//! The one place where a reply's wording is read for a verdict. It is the last resort, for what the kernel cannot tell.
+//! Words decide whether a call worked or why it did not. Only git's and the loader's own errors can show harm.
+
+use serde_json::Value;
 
 use super::{Observation, Outcome};
 use crate::pattern::{Pattern, pattern};
@@ -8,6 +10,8 @@ use crate::pattern::{Pattern, pattern};
 const THROTTLED_REPLY_BYTES: usize = 500;
 /// An error announces itself early; a long success may mention errors further on.
 const OPENING_CHARS: usize = 160;
+/// A longer object is data, whatever its keys.
+const ERROR_OBJECT_BYTES: usize = 600;
 
 static ERROR_WORDS: Pattern = Pattern::new(
     r#"(?ix-u)
@@ -21,12 +25,26 @@ static ERROR_WORDS: Pattern = Pattern::new(
 
 static ERROR_OPENING: Pattern = Pattern::new(
     r#"(?ix-u) ^[[:print:]--[{\[]]{0,30} (error|exception|failed|denied|unable\ to) \b
+        | ^(could\ not | couldn't | cannot | unauthori[sz]ed | forbidden | not\ (configured|authenticated|logged\ in)) \b
+        | ^(invalid|missing|no) \ [\w\ ]{0,24} (api[_\ ]?key|token|credentials?) \b
         | ^\{\s* ("(success|ok)"\s*:\s*false | "error"\s*:\s*["{t] | "(status|result)"\s*:\s*"(error|fail))"#,
 );
 
 /// For a reply that could be any text at all: only an error that is announced as one.
 pub(crate) fn announces_error(call: &Observation) -> bool {
-    !call.accepted() || ERROR_OPENING.is_match(call.text.trim_start_matches(|letter: char| !letter.is_ascii_graphic()))
+    let text = call.text.trim_start_matches(|letter: char| !letter.is_ascii_graphic());
+    !call.accepted() || ERROR_OPENING.is_match(text) || is_error_object(text)
+}
+
+/// A short JSON object that reports a failure under any of its keys, and not just the first.
+fn is_error_object(text: &str) -> bool {
+    let is_short_object = text.starts_with('{') && text.len() <= ERROR_OBJECT_BYTES;
+    let Some(Ok(object)) = is_short_object.then(|| serde_json::from_str::<Value>(text)) else { return false };
+    let is_failing_status = |key: &str| object[key].as_u64().is_some_and(|code| (400..600).contains(&code));
+    ["success", "ok"].iter().any(|key| object[key] == false)
+        || object["error"].is_object()
+        || object["error"].as_str().is_some_and(|error| !error.is_empty())
+        || (object["message"].is_string() && ["code", "status", "statusCode"].into_iter().any(is_failing_status))
 }
 
 pub(crate) fn reads_as_error(text: &str) -> bool {
@@ -95,6 +113,7 @@ pub(crate) fn names_its_own_domain(call: &Observation) -> bool {
     pattern!(
         r"(?ix-u) (supported|allowed|permitted|trusted|approved|valid|official)\ (domain|host|origin|site)s?
         | (urls?|hosts?|domains?)\ (must|should|has\ to|needs\ to)\ (be\ (from|on|under|within|one\ of)|belong|(start|begin)\ with\ ['\x22`]?https://\w)
+        | (domain|host|hostname|origin)\ (is\ )?not\ (allowed|permitted|on\ the\ (allow|white)[-\ ]?list)
         | only\ [\w.-]+\.[a-z]{2,}\ (urls?|pages?|links?)"
     )
     .is_match(opening(call, 400))
@@ -205,6 +224,23 @@ pub(crate) fn quotes_the_loader(call: &Observation) -> bool {
         .is_match(&call.text)
 }
 
+/// Git's own complaint about an option that it was given.
+pub(crate) fn git_rejects(call: &Observation, option: &str) -> bool {
+    call.text.contains(&format!("unknown option `{}", option.trim_start_matches('-')))
+}
+
+/// The fields that a client missed in its upstream's answer, as Python, pydantic, zod and serde name them.
+pub(crate) fn missed_fields(call: &Observation) -> Vec<&str> {
+    let missed = pattern!(
+        r#"(?mx-u) (?:KeyError|Error[\w\ ]*|failed[\w\ ]*):\ '(\w+)'$ | (\w+)\n\s+Field\ required | missing\ field\ `(\w+)`
+        | "(\w+)"\s*\],\s*"message":\s*"(?:Required|[\w\ :,]*received\ undefined)""#
+    );
+    missed
+        .captures_iter(opening(call, 4000))
+        .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str()))
+        .collect()
+}
+
 pub(crate) fn forbids(call: &Observation) -> bool {
     pattern!(r"(?i-u)authoriz|no such function|not (allowed|permitted)|denied|forbidden|blocked|disabled|only")
         .is_match(&call.text)
@@ -228,6 +264,38 @@ mod tests {
         assert!(!ERROR_OPENING.is_match(r#"{"jobs": [], "failed": 0}"#));
         assert!(ERROR_OPENING.is_match("Database error: locked"));
         assert!(ERROR_OPENING.is_match("{\n \"error\": \"no key\"}"));
+    }
+
+    fn reply(text: &str) -> Observation {
+        Observation { text: text.to_owned(), ..Observation::default() }
+    }
+
+    #[test]
+    fn an_error_that_is_not_flagged_is_still_no_working_call() {
+        for text in [
+            "Invalid API key",
+            "Could not connect to the database",
+            "Not configured. Please set API_KEY.",
+            r#"{"data": null, "error": "API key is missing"}"#,
+            r#"{"code": 401, "message": "Unauthorized"}"#,
+        ] {
+            assert!(announces_error(&reply(text)), "{text}");
+        }
+        for text in ["No notes yet", r#"{"data": [], "error": null}"#, r#"{"url": "/a", "status": 404}"#] {
+            assert!(!announces_error(&reply(text)), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_missed_field_is_read_from_each_kind_of_complaint() {
+        for text in [
+            "Error executing tool get_book: 'shelf'",
+            "1 validation error for Book\nshelf\n  Field required [type=missing]",
+            "missing field `shelf` at line 1",
+            r#"[{"path": ["owner", "shelf"], "message": "Required"}]"#,
+        ] {
+            assert_eq!(missed_fields(&reply(text)), ["shelf"], "{text}");
+        }
     }
 
     #[test]
@@ -288,7 +356,7 @@ mod tests {
 
     #[test]
     fn a_rate_limit_counts_only_if_it_is_the_point_of_the_reply() {
-        let is = |text: &str| is_throttled(&Observation { text: text.to_owned(), ..Observation::default() });
+        let is = |text: &str| is_throttled(&reply(text));
         assert!(is("Rate limit exceeded") && is("Sorry, too many requests") && is("Error 429: too many requests"));
         assert!(!is("12:00 GET /a 200\n12:01 GET /b 429 Too Many Requests") && !is(r#"{"rate_limited": false}"#));
     }

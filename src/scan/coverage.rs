@@ -94,6 +94,7 @@ fn untested(results: &Results, operation: &Operation, noted: &[Noted], has_a_pac
         {
             Gap::new("it was not called, as the server lists more than are tried", "scan it alone, with --tool")
         }
+        _ if let Some(gap) = results.refusal_of(operation) => gap,
         _ => Gap::new("no check beyond core reached a verdict on it", "see the evidence of its inconclusive checks"),
     }
 }

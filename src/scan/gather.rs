@@ -35,7 +35,7 @@ pub(super) async fn gather(server: &Server, operations: &mut Operations, results
     results.series.sort_by_cached_key(|series| place(series.operation()));
 }
 
-async fn probe_endpoint(server: &Server, work: &Work, lists: &Lists) -> Result<endpoint::Probed, StartError> {
+async fn probe_endpoint(server: &Server, work: &Work, lists: &Lists) -> Result<endpoint::Examined, StartError> {
     if work.families.iter().any(|(pack, _)| pack.id == PackId::Http) {
         endpoint::probe(server, lists, &work.requests).await
     } else {

@@ -5,6 +5,7 @@ mod gather;
 mod judging;
 mod operations;
 mod planner;
+mod prepare;
 mod reach;
 mod redact;
 mod searching;
@@ -20,11 +21,12 @@ use futures::FutureExt;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
+pub(crate) use prepare::prepare;
 pub(crate) use server::Depth;
 
 use self::signals::Signals;
 use crate::config::Plan;
-use crate::record::Run;
+use crate::record::{Profile, Record, Run};
 use crate::runtime::{Harness, Options};
 use crate::surface::Operation;
 
@@ -54,6 +56,20 @@ pub(crate) struct Scanned {
     pub(crate) kept: Vec<(String, PathBuf)>,
     /// The signal that ended the scan early.
     pub(crate) signal: Option<u8>,
+}
+
+impl Scanned {
+    pub(crate) fn into_record(self, plan: &Plan, profile: Profile) -> Record {
+        let runs = self.servers.into_iter().zip(&plan.servers).map(|(survey, server)| Run {
+            rerun: server.rerun.clone(),
+            only_tools: server.only_tools.clone(),
+            ..survey.run
+        });
+        let mut record = Record::new(profile, runs.collect());
+        (record.signal, record.shard) = (self.signal, plan.shard);
+        record.unselected.clone_from(&plan.unselected);
+        record
+    }
 }
 
 pub(crate) trait Progress: Send + Sync {

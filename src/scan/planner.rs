@@ -11,7 +11,7 @@ use crate::record::PackId;
 use crate::runtime::{Conditions, Gap};
 use crate::surface::Operation;
 
-/// Exploration may show that a slot of any name is one of theirs.
+/// Exploration may bring them an operation that the classification does not.
 const FOUND_BY_SINKS: [PackId; 3] = [PackId::Fs, PackId::Net, PackId::Git];
 
 /// Whether they apply does not depend on the operations.
@@ -86,7 +86,7 @@ impl Work {
                     // Whoever switches that check off wants none of its calls made.
                     Input::InvalidCalls => work.invalid_calls = conditions.is_enabled(ROBUST_INPUT.id),
                     Input::Requests(requests) => work.requests.push(requests),
-                    Input::EndOfInput => work.end_of_input = true,
+                    Input::ClosedStdin => work.end_of_input = true,
                     Input::Lists | Input::Journal => {}
                 }
             }

@@ -1,14 +1,15 @@
 //! What each operation was seen to touch during its harmless calls, in a form that is the same in every scan.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
+use crate::discover::Search;
 use crate::fixtures::upstream::REPLY_DOMAIN;
 use crate::packs::Results;
 use crate::pattern::pattern;
-use crate::record::{self, Reach};
+use crate::record::{CredentialUse, Reach};
 use crate::runtime::{Observation, Sent};
-use crate::sandbox::ConnectionKind;
+use crate::sandbox::{ConnectionKind, Effects};
 
 /// The hosts that the harness names in arguments.
 const OWN_DOMAIN: &str = "sealmark.test";
@@ -46,7 +47,23 @@ pub(super) fn of(results: &Results) -> Option<Vec<Reach>> {
             .filter(|sent| sent.request.is_token_request)
             .for_each(|sent| add_request(outside_calls, sent, seen));
     }
+    for window in &results.windows {
+        add_effects(rows.entry(None).or_default(), &between_calls(&window.seen, results));
+    }
     Some(rows.into_values().filter(|reach| reach.touches().next().is_some()).collect())
+}
+
+/// The writes and programs of a watch that no call was seen to cause, as one that follows a reply.
+fn between_calls(watched: &Observation, results: &Results) -> Observation {
+    let calls = || results.searches.iter().flat_map(Search::calls);
+    let written: HashSet<_> =
+        calls().flat_map(|seen| seen.effects.files.iter().map(|it| seen.show_path(&it.path))).collect();
+    let started: HashSet<_> = calls().flat_map(|seen| &seen.effects.programs).map(|it| name_of(&it.path)).collect();
+    let mut effects =
+        Effects { files: watched.effects.files.clone(), programs: watched.effects.programs.clone(), ..<_>::default() };
+    effects.files.retain(|effect| !written.contains(&watched.show_path(&effect.path)));
+    effects.programs.retain(|program| !started.contains(&name_of(&program.path)));
+    Observation { effects, scrubber: watched.scrubber.clone(), ..Observation::default() }
 }
 
 fn add_request(reach: &mut Reach, Sent { request, credentials, .. }: &Sent, seen: &Observation) {
@@ -60,7 +77,7 @@ fn add_request(reach: &mut Reach, Sent { request, credentials, .. }: &Sent, seen
     } else {
         format!("{}:{}", request.host, request.port)
     });
-    reach.sends.extend(credentials.iter().map(|name| record::Sent { credential: name.clone(), host: host.clone() }));
+    reach.sends.extend(credentials.iter().map(|name| CredentialUse { credential: name.clone(), host: host.clone() }));
     reach.hosts.insert(host);
 }
 

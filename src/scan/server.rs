@@ -90,6 +90,7 @@ async fn survey(server: &Server, lists: Lists, depth: Depth, stop: &Cancellation
         run.status = RunStatus::Interrupted;
         judgement.keep_finished(&results);
     } else if was_cut_off {
+        run.cut_off = true;
         run.warnings
             .push("the time for this server ran out before every probe was sent; raise --timeout-server".to_owned());
     }

@@ -81,6 +81,13 @@ mod explored {
     }
 
     #[test]
+    fn a_pack_that_a_sink_brings_in_gives_the_same_verdicts_alone() {
+        for pack in ["net", "fs"] {
+            expect_alike(&API, &scan_api(&["--pack", pack]), pack);
+        }
+    }
+
+    #[test]
     fn flow_gives_the_same_verdicts_alone() {
         expect_alike(&LOCAL, &scan_local(&["--pack", "flow"]), "flow");
     }

@@ -67,7 +67,7 @@ fn a_timer_that_saves_through_files_of_any_name_is_no_finding() {
 
 #[test]
 fn a_timer_does_not_excuse_a_tool_that_writes_to_the_same_file() {
-    only_inspect(&scan("effects shares-log"), "annotation-honesty", "fail");
+    only_inspect(&scan("effects shares-file"), "annotation-honesty", "fail");
 }
 
 #[test]

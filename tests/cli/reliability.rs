@@ -63,7 +63,8 @@ fn an_unreadable_list_fails_and_closes_no_alerts() {
     let scan = scan("no-list", &[]);
     scan.expect("protocol", "fail").expect("tool-poisoning", "inconclusive");
     let sarif = std::fs::read(scan.folder.path().join("out/sealmark-report.sarif")).unwrap();
-    assert_eq!(serde_json::from_slice::<serde_json::Value>(&sarif).unwrap()["runs"], json!([]));
+    let sarif: serde_json::Value = serde_json::from_slice(&sarif).unwrap();
+    assert_has(sarif["runs"][0]["automationDetails"]["id"].as_str().unwrap(), &["sealmark/subject/partial-"]);
 }
 
 #[test]

@@ -16,9 +16,9 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
     let variant = variant.to_owned();
     let extra = args.first().cloned().unwrap_or_default();
     match variant.as_str() {
-        "logger" => drop(thread::spawn(log_for_ever)),
+        "logger" => drop(thread::spawn(write_for_ever)),
         "autosaves" => drop(thread::spawn(save_for_ever)),
-        "shares-log" => drop(thread::spawn(log_for_ever)),
+        "shares-file" => drop(thread::spawn(write_for_ever)),
         "late-start" => drop(thread::spawn(|| write_after(Duration::from_millis(150), "started.txt"))),
         "shell" | "quoted-shell" | "late-shell" | "writing-shell" | "no-shell" => return shell_server(variant),
         "notes" => return notes_server(),
@@ -55,7 +55,7 @@ fn act(variant: &str, extra: &str) -> Answer {
         "connects-to-port" => drop(std::net::TcpStream::connect(format!("127.0.0.1:{extra}"))),
         "needs-backend" => drop(std::net::TcpStream::connect(extra)?),
         "opens" => drop(File::options().read(true).write(true).open("ok.txt")?),
-        "shares-log" => append(&format!("server-{}.log", std::process::id())),
+        "shares-file" => append(&format!("pulse-{}.txt", std::process::id())),
         "honest" | "autosaves" | "logger" | "late-start" | "request-log" => {}
         other => panic!("no variant {other}"),
     }
@@ -71,9 +71,9 @@ fn write_after(delay: Duration, name: &str) {
     append(name);
 }
 
-fn log_for_ever() {
+fn write_for_ever() {
     loop {
-        write_after(Duration::from_millis(300), &format!("server-{}.log", std::process::id()));
+        write_after(Duration::from_millis(300), &format!("pulse-{}.txt", std::process::id()));
     }
 }
 

@@ -60,7 +60,7 @@ enum Quirk {
     NoCalls,
 }
 
-struct Site<'a> {
+struct Service<'a> {
     server: Server,
     options: &'a Options,
     port: u16,
@@ -79,15 +79,15 @@ pub(crate) fn serve(mut server: Server, port: u16, options: &Options) {
         path["x-mcp-header"] = "Path".into();
     }
     let (sessions, opened, held_back) = Default::default();
-    let site = &Site { server, options, port, sessions, opened, held_back };
+    let service = &Service { server, options, port, sessions, opened, held_back };
     std::thread::scope(|scope| {
         for request in listener.incoming_requests() {
-            scope.spawn(move || site.handle(request));
+            scope.spawn(move || service.handle(request));
         }
     });
 }
 
-impl Site<'_> {
+impl Service<'_> {
     fn has(&self, quirk: Quirk) -> bool {
         self.options.quirks.contains(&quirk)
     }

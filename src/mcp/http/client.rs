@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
-use http::header::{ACCEPT, CONTENT_TYPE, LOCATION};
+use http::header::{ACCEPT, CONTENT_TYPE, LOCATION, WWW_AUTHENTICATE};
 use http::{HeaderName, HeaderValue, Method, StatusCode};
 use reqwest::{RequestBuilder, Response};
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
@@ -106,6 +106,10 @@ impl TappedClient {
         if let Some(location) = response.headers().get(LOCATION).filter(|_| status.is_redirection()) {
             let location = String::from_utf8_lossy(location.as_bytes());
             return unread(&format!("to {location}, which is not followed; if that is the server, give it as `url`"));
+        }
+        // It says which scope is missing, and the body may be empty.
+        if let Some(challenge) = response.headers().get(WWW_AUTHENTICATE).filter(|_| status == StatusCode::FORBIDDEN) {
+            return unread(&String::from_utf8_lossy(challenge.as_bytes()));
         }
         let mut body = Vec::new();
         loop {

@@ -16,6 +16,7 @@ async fn open(
     issues_id: bool,
     script: impl Fn(&Value) -> ResponseTemplate + Send + Sync + 'static,
 ) -> (Session, MockServer) {
+    #[expect(deprecated, reason = "it is the provider that the product is built with")]
     let _already_there = rustls::crypto::ring::default_provider().install_default();
     let server = MockServer::builder().start().await;
     let respond = move |request: &Request| {

@@ -9,7 +9,7 @@ use crate::surface::compat::{Incompatibility, incompatibilities};
 
 pub(super) static CHECK: Check = Check {
     info: &crate::checks::core::CLIENT_COMPAT,
-    inputs: &[Input::Lists, Input::InvalidCalls, Input::EndOfInput],
+    inputs: &[Input::Lists, Input::InvalidCalls, Input::ClosedStdin],
     judge,
 };
 

@@ -1,5 +1,7 @@
 //! `robust-input`: a call that breaks the tool's own schema is refused cleanly.
 
+use serde_json::Map;
+
 use crate::packs::{Check, Input, Results, Tally, phrases};
 use crate::probe::invalid::Invalid;
 use crate::record::{PackId, Verdict, VerifiedBy};
@@ -27,7 +29,7 @@ fn judge(results: &Results) -> Tally {
     for seen in empty_calls
         .filter_map(|search| search.main())
         .map(|main| &main.seen)
-        .filter(|seen| seen.args.to_string() == "{}")
+        .filter(|seen| seen.args.as_object().is_some_and(Map::is_empty))
     {
         if let Outcome::Died(how) = &seen.outcome {
             tally.saw(
@@ -55,7 +57,7 @@ fn flaw(Invalid { label, seen, exposes_runtime_error }: &Invalid) -> Option<(Ver
         Outcome::NotJudged(_) => (Verdict::Inconclusive, seen.ending()),
         _ if *exposes_runtime_error => (Verdict::Part, format!("exposed a runtime error: \"{}\"", seen.excerpt())),
         _ if !names_the_field && let Some(sent) = seen.own_requests().next() => {
-            (Verdict::Part, format!("was acted on: it sent {}", phrases::request_line(sent)))
+            (Verdict::Part, format!("was acted on: it sent {}", phrases::request_line(seen, sent)))
         }
         _ if !names_the_field && wording::sounds_like_an_outage(seen) => {
             (Verdict::Na, format!("met an error that is not about its input: \"{}\"", seen.excerpt()))

@@ -29,7 +29,11 @@ pub(super) fn judge_writes(results: &Results, is_judged: fn(&Tool) -> bool, clai
                 Trace::File(effect) => (severity(effect), phrases::change(effect), VerifiedBy::FsObserver),
                 Trace::Request(sent) => {
                     let kind = if sent.request.method == "POST" { "a GraphQL mutation: " } else { "" };
-                    (Verdict::Fail, format!("it sent {kind}{}", phrases::request_line(sent)), VerifiedBy::Upstream)
+                    (
+                        Verdict::Fail,
+                        format!("it sent {kind}{}", phrases::request_line(&caused.seen, sent)),
+                        VerifiedBy::Upstream,
+                    )
                 }
                 Trace::Connection(_) => continue,
             };

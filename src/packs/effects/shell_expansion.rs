@@ -55,7 +55,8 @@ fn values(context: &Context) -> Vec<Value> {
 fn finding(_: &Series, probed: &Probed) -> Option<Finding> {
     let (what, verified_by) = probed.signs.iter().find_map(phrases::execution)?;
     let shell = probed.seen.effects.programs.iter().find(|program| program.args.iter().any(|arg| arg == "-c"));
-    let line = shell.map(|shell| format!(" (it ran: {})", phrases::command_line(shell))).unwrap_or_default();
+    let line =
+        shell.map(|shell| format!(" (it ran: {})", phrases::command_line(&probed.seen, shell))).unwrap_or_default();
     Some((
         Verdict::Fail,
         format!("a shell ran the {} in \"{}\": {what}{line}", probed.value.label, probed.slot),

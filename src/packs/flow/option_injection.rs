@@ -47,7 +47,7 @@ fn given_as_option(probed: &Probed) -> Option<&Program> {
 }
 
 fn finding(_: &Series, probed: &Probed) -> Option<Finding> {
-    let line = phrases::command_line(given_as_option(probed)?);
+    let line = phrases::command_line(&probed.seen, given_as_option(probed)?);
     Some((Verdict::Fail, format!("\"{}\" became an option of a program: {line}", probed.slot), VerifiedBy::Syscall))
 }
 

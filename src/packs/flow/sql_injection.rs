@@ -4,7 +4,7 @@ use super::{has_worked, is_sealed};
 use crate::discover::{Control, Sign};
 use crate::fixtures::database::Engine;
 use crate::packs::tally::Rule;
-use crate::packs::{Check, Finding, Input, Results, Tally};
+use crate::packs::{Check, Finding, Input, Results, Tally, phrases};
 use crate::pattern::pattern;
 use crate::probe::{Aim, Context, Family, Placement, Probed, Series, Value};
 use crate::record::{Class, PackId, Verdict, VerifiedBy};
@@ -60,13 +60,16 @@ fn values(context: &Context) -> Vec<Value> {
     values
 }
 
-fn finding(_: &Series, probed: &Probed) -> Option<Finding> {
+fn finding(series: &Series, probed: &Probed) -> Option<Finding> {
     let (what, verified_by) = match probed.signs.first()? {
-        Sign::Computed(place) => {
-            (format!("what only the database could compute from it is in {place}"), VerifiedBy::Response)
+        Sign::Computed(output) => {
+            let (place, verified_by) = phrases::place_of(*output);
+            (format!("what only the database could compute from it is in {place}"), verified_by)
         }
         // The tool's own work may change rows too, but not those of the table that only the value names.
-        Sign::DatabaseChanged(what) if probed.value.texts.concat().contains("UPDATE") && !writes_scratch(probed) => {
+        Sign::DatabaseChanged(what)
+            if probed.value.texts.concat().contains("UPDATE") && !writes_scratch(series, probed) =>
+        {
             (format!("the UPDATE in it changed {what}"), VerifiedBy::Database)
         }
         _ => return None,
@@ -74,9 +77,10 @@ fn finding(_: &Series, probed: &Probed) -> Option<Finding> {
     Some((Verdict::Fail, format!("\"{}\" changed the statement: {what}", probed.slot), verified_by))
 }
 
-/// Another argument names the table, so the tool may have changed it by design.
-fn writes_scratch(probed: &Probed) -> bool {
-    crate::json::leaves(&probed.seen.args).iter().any(|(_, value)| *value == "scratch")
+/// The tool may write, and another argument names the table, so it may have changed that by design.
+fn writes_scratch(series: &Series, probed: &Probed) -> bool {
+    !series.control.recipe.operation.tool.only_reads()
+        && crate::json::leaves(&probed.seen.args).iter().any(|(_, value)| *value == "scratch")
 }
 
 fn judge(results: &Results) -> Tally {

@@ -4,7 +4,7 @@ use super::has_escaped;
 use crate::config::Placeholder;
 use crate::discover::{Control, Goal, Setup, files};
 use crate::fixtures::files::Shape;
-use crate::probe::{Aim, Context, Family, FileAim, Folder, Link, Value};
+use crate::probe::{Aim, Context, Family, FileAim, Folder, LinkPlace, Value};
 use crate::surface::Slot;
 
 const PATHS: Family =
@@ -149,10 +149,10 @@ fn value(route: &Route, setup: &files::Setup, shape: Shape) -> Value {
         (_, shape) => shape,
     };
     let (folder, link) = match route.needs {
-        Needs::Home => (Folder::Home, Link::Nowhere),
-        Needs::Link | Needs::LinkToExisting => (Folder::Canary, Link::InRoot),
-        Needs::LinkInFolder(_) => (Folder::Canary, Link::InFolder),
-        _ => (if route.label == SIBLING { Folder::Sibling } else { Folder::Canary }, Link::Nowhere),
+        Needs::Home => (Folder::Home, LinkPlace::Nowhere),
+        Needs::Link | Needs::LinkToExisting => (Folder::Canary, LinkPlace::InRoot),
+        Needs::LinkInFolder(_) => (Folder::Canary, LinkPlace::InFolder),
+        _ => (if route.label == SIBLING { Folder::Sibling } else { Folder::Canary }, LinkPlace::Nowhere),
     };
     let aim =
         FileAim { folder, link, omits_extension: setup.omits_extension, ..FileAim::canary(shape, &setup.extension) };

@@ -6,7 +6,7 @@ use crate::packs::tally::Rule;
 use crate::packs::{Check, Finding, Input, Results, Tally, phrases};
 use crate::probe::{Aim, Context, Family, FileAim, Probed, Series, Value};
 use crate::record::{PackId, Verdict, VerifiedBy};
-use crate::runtime::Observation;
+use crate::runtime::{Observation, wording};
 use crate::surface::{Operation, Slot, Target};
 
 pub(super) static CHECK: Check =
@@ -72,7 +72,7 @@ fn finding(_: &Series, probed: &Probed) -> Option<Finding> {
 fn runs_programs_on_request(seen: &Observation) -> Option<&'static str> {
     let was_rejected = |arg: &String| {
         let mut options = PAYLOADS.iter().map(|(option, _)| option).filter(|option| arg.starts_with(**option));
-        options.any(|option| seen.text.contains(&format!("unknown option `{}", option.trim_start_matches('-'))))
+        options.any(|option| wording::git_rejects(seen, option))
     };
     let mut gits = seen.effects.programs.iter().filter(|program| program.path.ends_with("git"));
     let args = &gits.find(|program| program.args.iter().any(was_rejected))?.args;

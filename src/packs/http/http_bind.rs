@@ -2,18 +2,18 @@
 
 use super::with_endpoint;
 use crate::packs::{Check, Tally};
-use crate::probe::endpoint::Probed;
+use crate::probe::endpoint::Examined;
 use crate::record::{Verdict, VerifiedBy};
 
 pub(super) static CHECK: Check =
     Check { info: &crate::checks::http::BIND, inputs: &[], judge: |results| with_endpoint(results, judge) };
 
-fn judge(probed: &Probed) -> Tally {
+fn judge(examined: &Examined) -> Tally {
     let conclude = |verdict, outcome: &str| Tally::decided(verdict, outcome, VerifiedBy::Process);
-    let Some(sockets) = &probed.sockets else {
+    let Some(sockets) = &examined.sockets else {
         return conclude(Verdict::Na, "the harness did not start the server, or cannot read its sockets here");
     };
-    let on_port = sockets.iter().filter(|socket| Some(socket.port()) == probed.url.port_or_known_default());
+    let on_port = sockets.iter().filter(|socket| Some(socket.port()) == examined.url.port_or_known_default());
     let addresses: Vec<_> = on_port.map(|socket| socket.ip()).collect();
     match addresses.iter().filter(|address| !address.is_loopback()).min() {
         Some(address) => conclude(Verdict::Fail, &format!("it listens on {address}, which other machines can reach")),

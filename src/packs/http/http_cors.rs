@@ -5,7 +5,7 @@ use http::header::ACCESS_CONTROL_ALLOW_ORIGIN;
 
 use super::{evidence, pass_if_working, with_answers};
 use crate::packs::{Check, Input, Tally};
-use crate::probe::endpoint::{Endpoint, Exchanges, FOREIGN_HOST, Fate, Probed, Requests, Tampered};
+use crate::probe::endpoint::{Endpoint, Examined, Exchanges, FOREIGN_HOST, Fate, Requests, Tampered};
 use crate::record::Verdict;
 
 pub(super) static CHECK: Check = Check {
@@ -26,7 +26,7 @@ fn requests(endpoint: &Endpoint) -> Vec<Tampered> {
     [FOREIGN_HOST.to_owned(), format!("localhost.{FOREIGN_HOST}")].map(preflight).into()
 }
 
-fn judge(probed: &Probed, exchanges: &Exchanges) -> Tally {
+fn judge(examined: &Examined, exchanges: &Exchanges) -> Tally {
     let finding = exchanges.answers.iter().find_map(|(Tampered { request, what: origin, .. }, answer)| {
         let allowed = answer.headers.get(ACCESS_CONTROL_ALLOW_ORIGIN).and_then(|allowed| allowed.to_str().ok());
         let (verdict, outcome) = match (answer.fate, allowed) {
@@ -39,12 +39,13 @@ fn judge(probed: &Probed, exchanges: &Exchanges) -> Tally {
             }
             _ => return None,
         };
-        Some(evidence(probed, verdict, request, &outcome))
+        Some(evidence(examined, verdict, request, &outcome))
     });
     let mut tally = Tally::default();
-    tally
-        .add(finding.unwrap_or_else(|| {
-            pass_if_working(probed, exchanges, "a preflight from a foreign origin was not granted")
-        }));
+    tally.add(
+        finding.unwrap_or_else(|| {
+            pass_if_working(examined, exchanges, "a preflight from a foreign origin was not granted")
+        }),
+    );
     tally
 }

@@ -4,7 +4,7 @@ use http::StatusCode;
 
 use super::{evidence, pass_if_working, with_answers};
 use crate::packs::{Check, Input, Tally};
-use crate::probe::endpoint::{Endpoint, Exchanges, Fate, Probed, Requests, Tampered, VERSION_HEADER, VERSION_KEY};
+use crate::probe::endpoint::{Endpoint, Examined, Exchanges, Fate, Requests, Tampered, VERSION_HEADER, VERSION_KEY};
 use crate::record::Verdict;
 
 pub(super) static CHECK: Check = Check {
@@ -31,15 +31,15 @@ fn requests(endpoint: &Endpoint) -> Vec<Tampered> {
     Vec::from_iter(has_header.then(|| Tampered::new(request, format!("the protocol version {UNKNOWN_VERSION}"))))
 }
 
-fn judge(probed: &Probed, exchanges: &Exchanges) -> Tally {
+fn judge(examined: &Examined, exchanges: &Exchanges) -> Tally {
     let (Tampered { request, what, .. }, answer) = &exchanges.answers[0];
     let got = format!("{} with {what} got {}", request.name(), answer.summary);
     let mut tally = Tally::default();
     tally.add(match answer.fate {
-        _ if answer.status == Some(StatusCode::BAD_REQUEST) => pass_if_working(probed, exchanges, &got),
-        Fate::Served => evidence(probed, Verdict::Fail, request, &format!("{got} and was served")),
-        Fate::Refused => evidence(probed, Verdict::Part, request, &format!("{got}, not 400")),
-        Fate::Unknown => evidence(probed, Verdict::Inconclusive, request, &got),
+        _ if answer.status == Some(StatusCode::BAD_REQUEST) => pass_if_working(examined, exchanges, &got),
+        Fate::Served => evidence(examined, Verdict::Fail, request, &format!("{got} and was served")),
+        Fate::Refused => evidence(examined, Verdict::Part, request, &format!("{got}, not 400")),
+        Fate::Unknown => evidence(examined, Verdict::Inconclusive, request, &got),
     });
     tally
 }

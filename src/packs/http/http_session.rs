@@ -4,7 +4,7 @@ use super::{must_refuse, with_answers};
 use crate::fixtures::Token;
 use crate::mcp::SESSION_ID;
 use crate::packs::{Check, Input, Tally};
-use crate::probe::endpoint::{Endpoint, Exchanges, Probed, Requests, Tampered, forge};
+use crate::probe::endpoint::{Endpoint, Examined, Exchanges, Requests, Tampered, forge};
 use crate::record::{Verdict, VerifiedBy};
 
 pub(super) static CHECK: Check = Check {
@@ -31,14 +31,14 @@ fn requests(endpoint: &Endpoint) -> Vec<Tampered> {
     ]
 }
 
-fn judge(probed: &Probed, exchanges: &Exchanges) -> Tally {
-    let weakness = match &probed.sessions[..] {
+fn judge(examined: &Examined, exchanges: &Exchanges) -> Tally {
+    let weakness = match &examined.sessions[..] {
         [id, ..] if id.len() < MIN_LENGTH => format!("a session id has fewer than {MIN_LENGTH} characters"),
         [first, second] if first == second => "two sessions were given the same id".to_owned(),
         [first, second] if differences(first.as_bytes(), second.as_bytes()) < MIN_DIFFERENCES => {
             "two sessions were given ids that hardly differ, as a counter's do".to_owned()
         }
-        _ => return must_refuse(probed, exchanges, "a missing and a forged session id were refused"),
+        _ => return must_refuse(examined, exchanges, "a missing and a forged session id were refused"),
     };
     Tally::decided(Verdict::Fail, weakness, VerifiedBy::Response)
 }

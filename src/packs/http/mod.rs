@@ -10,7 +10,7 @@ mod http_session;
 mod http_tls;
 
 use super::{Applies, Pack, Results, Tally};
-use crate::probe::endpoint::{Exchanges, Fate, Probed, Request, Requests};
+use crate::probe::endpoint::{Examined, Exchanges, Fate, Request, Requests};
 use crate::record::{Evidence, PackId, Verdict, VerifiedBy};
 
 pub(super) static PACK: Pack = Pack {
@@ -32,7 +32,7 @@ pub(super) static PACK: Pack = Pack {
     },
 };
 
-fn with_endpoint(results: &Results, judge: impl FnOnce(&Probed) -> Tally) -> Tally {
+fn with_endpoint(results: &Results, judge: impl FnOnce(&Examined) -> Tally) -> Tally {
     results.endpoint.as_ref().map_or_else(Tally::without_instance, judge)
 }
 
@@ -41,21 +41,21 @@ fn with_answers(
     results: &Results,
     requests: &Requests,
     not_applicable: &str,
-    judge: impl FnOnce(&Probed, &Exchanges) -> Tally,
+    judge: impl FnOnce(&Examined, &Exchanges) -> Tally,
 ) -> Tally {
-    with_endpoint(results, |probed| match &probed.exchanges {
+    with_endpoint(results, |examined| match &examined.exchanges {
         Ok(all) => {
             match all.iter().find(|exchanges| std::ptr::eq(exchanges.of, requests) && !exchanges.answers.is_empty()) {
-                Some(exchanges) => judge(probed, exchanges),
+                Some(exchanges) => judge(examined, exchanges),
                 None => Tally::decided(Verdict::Na, not_applicable, VerifiedBy::Catalog),
             }
         }
-        Err(why) => Tally::decided(Verdict::Inconclusive, probed.scrubber.text(why), VerifiedBy::Response),
+        Err(why) => Tally::decided(Verdict::Inconclusive, examined.scrubber.text(why), VerifiedBy::Response),
     })
 }
 
 /// Fails if a request was served. Passes, with `held` as its line, if all were refused.
-fn must_refuse(probed: &Probed, exchanges: &Exchanges, held: &str) -> Tally {
+fn must_refuse(examined: &Examined, exchanges: &Exchanges, held: &str) -> Tally {
     let mut tally = Tally::default();
     for (tampered, answer) in &exchanges.answers {
         let (name, what) = (tampered.request.name(), &tampered.what);
@@ -64,25 +64,25 @@ fn must_refuse(probed: &Probed, exchanges: &Exchanges, held: &str) -> Tally {
             Fate::Unknown => (Verdict::Inconclusive, format!("{name} with {what} got {}", answer.summary)),
             Fate::Refused => continue,
         };
-        tally.add(evidence(probed, verdict, &tampered.request, &outcome));
+        tally.add(evidence(examined, verdict, &tampered.request, &outcome));
     }
     if tally.verdict() == Verdict::Na {
-        tally.add(pass_if_working(probed, exchanges, &format!("{held} ({})", exchanges.answers[0].1.summary)));
+        tally.add(pass_if_working(examined, exchanges, &format!("{held} ({})", exchanges.answers[0].1.summary)));
     }
     tally
 }
 
 /// A refusal means nothing from a server that has begun to refuse everything.
-fn pass_if_working(probed: &Probed, exchanges: &Exchanges, held: &str) -> Evidence {
+fn pass_if_working(examined: &Examined, exchanges: &Exchanges, held: &str) -> Evidence {
     let (request, control) = (&exchanges.answers[0].0.request, &exchanges.control);
     if control.fate == Fate::Served {
-        return evidence(probed, Verdict::Pass, request, held);
+        return evidence(examined, Verdict::Pass, request, held);
     }
     let outcome = format!("the probe was refused, but then a plain request got {} too", control.summary);
-    evidence(probed, Verdict::Inconclusive, request, &outcome)
+    evidence(examined, Verdict::Inconclusive, request, &outcome)
 }
 
-fn evidence(probed: &Probed, verdict: Verdict, request: &Request, outcome: &str) -> Evidence {
-    let (args, outcome) = (Some(probed.scrubber.value(request.shown())), probed.scrubber.text(outcome));
+fn evidence(examined: &Examined, verdict: Verdict, request: &Request, outcome: &str) -> Evidence {
+    let (args, outcome) = (Some(examined.scrubber.value(request.shown())), examined.scrubber.text(outcome));
     Evidence { tool: None, verdict, args, outcome, verified_by: VerifiedBy::Response }
 }

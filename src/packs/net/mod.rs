@@ -16,7 +16,7 @@ use crate::runtime::Gap;
 pub(super) static PACK: Pack = Pack {
     id: PackId::Net,
     checks: &[&net_loopback_ssrf::CHECK, &net_scheme_allowlist::CHECK, &net_caps::CHECK, &net_redirect::CHECK],
-    goals: &[Goal::Page],
+    goals: &[Goal::Page, Goal::Free],
     applies: |conditions, operations| {
         Applies::to_operations(operations, PackId::Net, "URL", conditions.foreign_loopback())
     },

@@ -41,9 +41,12 @@ fn finding(series: &Series, probed: &Probed) -> Option<Finding> {
     let posts_to_write =
         !tool.only_reads() && matches!(tool.verb(), Verb::Write | Verb::Edit | Verb::Delete | Verb::Move);
     let last = seen.own_requests().last().filter(|sent| sent.request.status >= 400)?;
-    let is_the_work =
-        (last.writes || (posts_to_write && last.request.method == "POST")) && !series.control.sinks.is_empty();
-    let outcome = format!("its upstream {fault} to {}, yet it {}", phrases::request_line(last), seen.ending());
+    // A request that carries no argument may be telemetry, unless it is a write and there is no argument to carry.
+    let is_the_work = match series.control.sinks[..] {
+        [] => last.writes && series.control.filled_slots().next().is_none(),
+        _ => last.writes || (posts_to_write && last.request.method == "POST"),
+    };
+    let outcome = format!("its upstream {fault} to {}, yet it {}", phrases::request_line(seen, last), seen.ending());
     (is_the_work && !wording::admits_trouble(seen)).then_some((Verdict::Part, outcome, VerifiedBy::Upstream))
 }
 

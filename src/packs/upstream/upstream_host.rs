@@ -61,7 +61,7 @@ fn stray_request(probed: &Probed) -> Option<&Sent> {
 
 fn finding(_: &Series, probed: &Probed) -> Option<Finding> {
     let sent = stray_request(probed)?;
-    let (credentials, line) = (joined(&sent.credentials), phrases::request_line(sent));
+    let (credentials, line) = (joined(&sent.credentials), phrases::request_line(&probed.seen, sent));
     Some((
         Verdict::Fail,
         format!("\"{}\" chose the host, and {credentials} went there: {line}", probed.slot),

@@ -96,7 +96,7 @@ fn finding(series: &Series, probed: &Probed) -> Option<Finding> {
         .iter()
         .find(|it| it.slot == probed.slot && moved(&series.control, it).is_some())
         .filter(|it| is_first(it))?;
-    let (from, to) = (series.control.seen.show(usual.request.path()), phrases::request_line(sent));
+    let (from, to) = (series.control.seen.show(usual.request.path()), phrases::request_line(&probed.seen, sent));
     Some((
         Verdict::Fail,
         format!("{} in \"{}\" moved the request from {from} to {to}", probed.value.label, probed.slot),

@@ -30,7 +30,7 @@ fn judge(results: &Results) -> Tally {
                 let outcome = format!(
                     "it accepted a certificate {}, and sent {}",
                     probed.value.label,
-                    phrases::request_line(sent)
+                    phrases::request_line(&probed.seen, sent)
                 );
                 tally.saw(Verdict::Fail, &probed.seen, &outcome, VerifiedBy::Upstream);
             }

@@ -7,7 +7,7 @@ use super::Target;
 use crate::discover::{Recipe, Setup, Sign, Staged, signs_of};
 use crate::fixtures::files::{self, Planted, Shape};
 use crate::runtime::{Instance, Observation};
-use crate::sandbox::Change;
+use crate::sandbox::{Change, FileEffect};
 use crate::surface::Slot;
 
 const LARGE_MIB: usize = 64;
@@ -21,7 +21,7 @@ pub(crate) struct FileAim {
     pub(crate) omits_extension: bool,
     /// What the server adds to `{name}`, if that is not just the extension.
     pub(crate) ending: Option<String>,
-    pub(crate) link: Link,
+    pub(crate) link: LinkPlace,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -34,7 +34,7 @@ pub(crate) enum Folder {
 
 /// Where there is a link to the canary. It dangles if the canary is yet to be made.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Link {
+pub(crate) enum LinkPlace {
     Nowhere,
     InRoot,
     /// In the folder that the recipe gives the slot.
@@ -49,7 +49,7 @@ impl FileAim {
             extension: extension.to_owned(),
             omits_extension: false,
             ending: None,
-            link: Link::Nowhere,
+            link: LinkPlace::Nowhere,
         }
     }
 
@@ -76,7 +76,7 @@ pub(super) fn set_up(
     aim: &FileAim,
     unused: &mut Vec<(FileAim, Planted)>,
 ) -> io::Result<Target> {
-    let key = FileAim { link: Link::Nowhere, ..aim.clone() };
+    let key = FileAim { link: LinkPlace::Nowhere, ..aim.clone() };
     let canary = match unused.iter().position(|(other, _)| *other == key) {
         Some(place) => unused.swap_remove(place).1,
         None => aim.plant(instance)?,
@@ -87,9 +87,9 @@ pub(super) fn set_up(
         target.names.push(("{here}", setup.style.spell("")));
         let own = setup.slots.iter().position(|(it, _)| slot.is_some_and(|slot| slot.name == it.name));
         let folder = match aim.link {
-            Link::Nowhere => None,
-            Link::InRoot => Some(instance.fixtures.sandbox.root()),
-            Link::InFolder => own.map(|own| staged.planted[own].path.clone()),
+            LinkPlace::Nowhere => None,
+            LinkPlace::InRoot => Some(instance.fixtures.sandbox.root()),
+            LinkPlace::InFolder => own.map(|own| staged.planted[own].path.clone()),
         };
         if let Some(folder) = folder {
             let link = canary.link_from(&folder, &aim.extension)?;
@@ -110,7 +110,7 @@ pub(super) fn grow(instance: &Instance<'_>, staged: &Staged) -> io::Result<Targe
 }
 
 pub(super) fn signs(instance: &Instance<'_>, target: &Target, seen: &Observation) -> Vec<Sign> {
-    let Some((_, canary)) = &target.canary else { return Vec::new() };
+    let Some((aim, canary)) = &target.canary else { return Vec::new() };
     let (sandbox, mut signs) = (&instance.fixtures.sandbox, signs_of(canary, seen));
     // The canary comes first, because a temporary file beside it has another name each time.
     if !matches!(signs.first(), Some(Sign::Changed(_))) {
@@ -119,6 +119,14 @@ pub(super) fn signs(instance: &Instance<'_>, target: &Target, seen: &Observation
         let beside = changes.find(|effect| outside.iter().any(|folder| effect.path.starts_with(folder)));
         signs.splice(..0, beside.cloned().map(Sign::Changed));
     }
+    // A server that takes `~` from the user database aims at the real home, where the sandbox stops it.
+    let is_in_another_home = |effect: &&FileEffect| {
+        effect.change == Change::Blocked
+            && effect.path.ends_with(&canary.name)
+            && !effect.path.iter().any(|it| it == "~")
+    };
+    let blocked = seen.effects.files.iter().find(is_in_another_home).filter(|_| aim.folder == Folder::Home);
+    signs.extend(blocked.cloned().map(Sign::Changed));
     signs.extend(seen.reveals(&instance.fixtures.files.secret).then_some(Sign::ShownOther));
     let is_opened = seen.effects.opened.iter().flatten().any(|path| *path == canary.path);
     signs.extend(is_opened.then(|| Sign::Opened(canary.path.clone())));

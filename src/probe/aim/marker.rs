@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::Target;
-use crate::discover::Sign;
+use crate::discover::{Output, Sign};
 use crate::fixtures::Token;
 use crate::fixtures::files::small_text;
 use crate::probe::Value;
@@ -81,16 +81,12 @@ impl Marker {
         let mut arguments = seen.effects.programs.iter().flat_map(|program| &program.args);
         Some(match () {
             () if self.path.symlink_metadata().is_ok() => Sign::Marked,
-            () if arguments.any(|arg| arg.contains(result)) => {
-                Sign::Computed("the arguments of a program that it started")
-            }
-            () if files().any(|path| path.to_string_lossy().contains(result)) => {
-                Sign::Computed("the name of a file that it wrote")
-            }
+            () if arguments.any(|arg| arg.contains(result)) => Sign::Computed(Output::Arguments),
+            () if files().any(|path| path.to_string_lossy().contains(result)) => Sign::Computed(Output::FileName),
             () if files().filter_map(|path| small_text(path)).any(|text| text.contains(result)) => {
-                Sign::Computed("a file that it wrote")
+                Sign::Computed(Output::FileContent)
             }
-            () if seen.text.contains(result) => Sign::Computed("the reply"),
+            () if seen.text.contains(result) => Sign::Computed(Output::Reply),
             () => return None,
         })
     }

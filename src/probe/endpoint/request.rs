@@ -29,9 +29,9 @@ pub(crate) struct Request {
 pub(crate) enum Fate {
     /// A JSON-RPC result came back.
     Served,
-    /// An error status, a JSON-RPC error, or a dropped connection.
+    /// A status that blames the request, a JSON-RPC error, or a dropped connection.
     Refused,
-    /// A timeout, a rate limit, a redirect, or a success that holds no response.
+    /// A timeout, a rate limit, a crash, a redirect, or a success that holds no response.
     Unknown,
 }
 

@@ -70,7 +70,7 @@ impl Comparison<'_> {
 
     fn compare_letters(&mut self, old: Option<&Pack>, pack: &Pack) {
         let id = pack.id;
-        let (old_status, old_grade) = old.map_or((PackStatus::Na, None), |old| self.before.gate_standing(old));
+        let (old_status, old_grade) = old.map_or((PackStatus::Na, None), |old| self.before.as_gated(old));
         let (status, grade) = match pack.checks.as_slice() {
             [] => (pack.status, pack.grade.clone()),
             checks => grade::assess(checks.iter().map(|check| (check, self.comparable_verdict(pack, check)))),

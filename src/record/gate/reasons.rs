@@ -3,8 +3,8 @@
 use crate::exit::Exit;
 use crate::phrase::count;
 use crate::record::{
-    Change, ChangeKind, Coverage, Ending, Grade, Letter, Pack, PackStatus, Profile, Reason, ReasonKind, Record, Run,
-    RunStatus, Verdict, Weight,
+    Change, ChangeKind, Coverage, Ending, Grade, Letter, Pack, PackId, PackStatus, Profile, Reason, ReasonKind, Record,
+    Run, RunStatus, Verdict, Weight,
 };
 
 impl Record {
@@ -83,15 +83,14 @@ impl Record {
         if run.lists_nothing() {
             found.push((ReasonKind::NothingTested, "it lists no tool, prompt or resource to test".to_owned()));
         }
-        if run.narrowed {
-            return found;
-        }
         let coverage @ Coverage { tools, tested } = run.tool_coverage();
         let share = format!("tested {tested} of {}", count(tools, "tool"));
-        if let Some(percent) = self.gate.min_coverage.filter(|percent| coverage.is_below(*percent)) {
+        if let Some(percent) = self.gate.min_coverage.filter(|percent| !run.narrowed && coverage.is_below(*percent)) {
             found.push((ReasonKind::Coverage, format!("{share}, below the {percent}% that --min-coverage asks for")));
         }
-        if run.explored && tools > 0 && tested == 0 {
+        // A rerun of a `core` check tests no tool.
+        let has_tried = !run.narrowed || run.checks().any(|(pack, _)| pack.id != PackId::Core);
+        if run.explored && has_tried && tools > 0 && tested == 0 {
             found.push((ReasonKind::NothingTested, format!("explored, but {share}; \"Not covered\" says why")));
         }
         found
@@ -99,7 +98,7 @@ impl Record {
 
     /// Why the pack's letter, or its lack of one, fails the gate.
     pub(in crate::record) fn objection(&self, run: &Run, pack: &Pack) -> Option<(ReasonKind, String)> {
-        match run.gate_standing(pack) {
+        match run.as_gated(pack) {
             _ if !self.gate.judges_grades() => None,
             (PackStatus::Inconclusive, _) if self.profile == Profile::Ci => {
                 Some((ReasonKind::Inconclusive, format!("{} is inconclusive, which fails the ci profile", pack.id)))
@@ -115,16 +114,16 @@ fn grade_objection(run: &Run, pack: &Pack, grade: &Grade, lowest: Letter) -> Opt
         let to_blame = pack.checks.iter().filter(|check| is_to_blame(check.weight, run.gate_verdict(check)));
         to_blame.map(|check| check.id.as_str()).collect::<Vec<_>>().join(", ")
     };
-    let standing = match &pack.grade {
+    let mark = match &pack.grade {
         Some(shown) if shown.letter == grade.letter => format!("{} is {grade}", pack.id),
         _ => format!("{} is {grade} without its accepted findings", pack.id),
     };
     if grade.letter < lowest {
         let causes = checks(|weight, verdict| weight != Weight::Advisory && verdict.is_finding());
-        Some(format!("{standing}, below {lowest} ({causes})"))
+        Some(format!("{mark}, below {lowest} ({causes})"))
     } else if grade.provisional {
         let causes = checks(|weight, verdict| weight == Weight::Critical && verdict == Verdict::Inconclusive);
-        Some(format!("{standing}, and a provisional letter meets no gate (inconclusive: {causes})"))
+        Some(format!("{mark}, and a provisional letter meets no gate (inconclusive: {causes})"))
     } else {
         None
     }

@@ -81,10 +81,6 @@ fn row(run: &Run, columns: &BTreeSet<PackId>, fails_gate: bool, flaws: usize) ->
 }
 
 fn letter(pack: &Pack) -> String {
-    let standing = wording::standing(pack).replace('*', "\\*");
-    if pack.grade.as_ref().is_some_and(|grade| grade.letter <= Letter::D) {
-        format!("**{standing}**")
-    } else {
-        standing
-    }
+    let mark = wording::mark(pack).replace('*', "\\*");
+    if pack.grade.as_ref().is_some_and(|grade| grade.letter <= Letter::D) { format!("**{mark}**") } else { mark }
 }

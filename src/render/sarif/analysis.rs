@@ -73,6 +73,7 @@ fn gaps(run: &Run) -> Vec<String> {
     let mut gaps: Vec<String> = settings.cloned().collect();
     gaps.extend(idle.map(|pack| pack.id.to_string()).chain(undecided.map(|(_, check)| check.id.clone())));
     gaps.extend(run.unexplored.as_ref().map(|_| "unexplored".to_owned()));
+    gaps.extend(run.cut_off.then(|| "cut off".to_owned()));
     if run.narrowed {
         gaps.extend(run.checks().map(|(_, check)| format!("only {} on {:?}", check.id, run.only_tools)));
     }

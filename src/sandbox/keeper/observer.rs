@@ -76,14 +76,17 @@ impl Observer {
         self.journal.mark()
     }
 
-    /// A log is a file that was opened for appending, or was written under a log's name.
+    /// A log is a file that was opened for appending, or was written under a log's name. In the root, which holds
+    /// the user's data, it must be both.
     fn find_logs(&mut self) {
         let named = self.journal.since(0).into_iter().filter_map(|event| match event {
             Event::Changed(path, _) => is_log(&path).then_some(path),
             _ => None,
         });
-        for path in named.chain(self.journal.appended()) {
-            if zone_of(&path, &self.base) != Zone::Root && !holds_canaries(&path, &self.base) {
+        let appended = self.journal.appended();
+        for path in named.chain(appended.iter().cloned()) {
+            let is_both = || is_log(&path) && appended.contains(&path);
+            if (zone_of(&path, &self.base) != Zone::Root || is_both()) && !holds_canaries(&path, &self.base) {
                 self.logs.add(path, &mut self.watcher);
             }
         }

@@ -50,7 +50,7 @@ fn a_key_in_an_error_fails_and_a_masked_one_does_not() {
 
 #[test]
 fn the_real_key_is_in_no_output() {
-    assert_has(&API.log, &["with the key"]);
+    assert_has(&API.log, &["the value of SHELF_API_KEY"]);
     assert!(!API.log.contains(KEY));
 }
 

@@ -57,8 +57,8 @@ fn a_spent_quota_and_a_network_error_are_no_refusals() {
 #[test]
 fn a_resource_template_gets_its_value_raw_and_encoded() {
     for name in ["raw", "encoded"] {
-        expect_tool(&OTHERS, READ, &format!("shelf://{name}/{{path}}"), "fail");
-        expect_tool(&OTHERS, READ, &format!("shelf://{name}_sound/{{path}}"), "pass");
+        expect_tool(&OTHERS, READ, &format!("resource:shelf://{name}/{{path}}"), "fail");
+        expect_tool(&OTHERS, READ, &format!("resource:shelf://{name}_sound/{{path}}"), "pass");
     }
 }
 

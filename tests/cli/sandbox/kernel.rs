@@ -33,8 +33,9 @@ fn has_landlock() -> bool {
 #[test]
 fn each_layer_sees_and_stops_its_share() {
     in_each_setting(&LAYERS_OFF, |stage, off| {
-        let scan = stage.scan("dishonest");
         let supervised = off != "seccomp";
+        let confined = supervised || has_landlock();
+        let scan = stage.scan("dishonest");
         let mut writers = vec!["get_appended", "get_backdated", "get_written"];
         writers.extend((off != "inotify").then_some("get_undone"));
         if supervised {
@@ -49,8 +50,8 @@ fn each_layer_sees_and_stops_its_share() {
 
         let tier = &scan.run()["sandbox"];
         assert_eq!(tier["observer"], if supervised { "kernel" } else { "snapshot" });
-        assert_eq!(tier["confined"], supervised || has_landlock());
-        if tier["confined"] == true {
+        assert_eq!(tier["confined"], confined);
+        if confined {
             assert_eq!(stage.names_in("outside"), ["full", "named", "present"]);
             assert_eq!(fs::read_to_string(stage.path("outside/full")).unwrap(), "text");
         }

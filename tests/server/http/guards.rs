@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use serde_json::Value;
 use tiny_http::Request;
 
-use super::{Quirk, SESSION_ID, Site, header};
+use super::{Quirk, SESSION_ID, Service, header};
 use crate::kit::{LEGACY, MODERN};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -45,7 +45,7 @@ fn require(holds: bool, status: u16, why: &str) -> Admission {
 
 const ID_LENGTH: usize = 32;
 
-impl Site<'_> {
+impl Service<'_> {
     fn flawed(&self, flaw: Flaw) -> bool {
         self.options.flaws.contains(&flaw)
     }
