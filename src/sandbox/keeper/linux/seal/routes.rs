@@ -119,7 +119,8 @@ mod tests {
     #[test]
     fn only_the_harness_and_declared_backends_are_reached_as_asked() {
         let seal = Seal { upstream_port: 1000, resolver_port: 1001, ca_file: "ca.pem".into() };
-        let allowed = Allowed { hosts: vec!["127.0.0.1:5000".into()], harness_ports: vec![4000], ..Allowed::default() };
+        let hosts = vec!["127.0.0.1:5000".into(), "192.0.2.1:5432".into()];
+        let allowed = Allowed { hosts, harness_ports: vec![4000], ..Allowed::default() };
         let mut routes = Routes::new(&seal, &allowed);
         let address = |text: &str| text.parse::<SocketAddr>().unwrap();
         let to = |text: &str, kind| Route::To(address(text), kind);
@@ -128,6 +129,8 @@ mod tests {
             ("[::1]:4000", Transport::Tcp, to("[::1]:4000", ConnectionKind::Harness)),
             ("[::1]:5000", Transport::Tcp, to("127.0.0.1:5000", ConnectionKind::Declared)),
             ("127.77.0.1:5000", Transport::Tcp, diverted()),
+            ("192.0.2.1:5432", Transport::Tcp, to("192.0.2.1:5432", ConnectionKind::Declared)),
+            ("127.0.0.1:5432", Transport::Tcp, diverted()),
             ("192.0.2.1:4000", Transport::Tcp, diverted()),
             ("127.0.0.1:3000", Transport::Tcp, diverted()),
             ("192.0.2.1:53", Transport::Tcp, Route::Resolver(address("127.0.0.1:1001"))),
