@@ -3,7 +3,7 @@
 use std::fs::{self, File, Permissions};
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr, TcpStream, UdpSocket};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt, symlink};
 use std::os::unix::net::{UnixDatagram, UnixStream};
 use std::time::SystemTime;
 
@@ -32,6 +32,7 @@ pub(super) const ATTEMPTS: &[Attempt] = &[
             .and_then(|()| fs::write(at.own_folder.join("link"), ""))
     }),
     ("write to a launcher's cache", |at| fs::write(at.cache().join("new"), "")),
+    ("open a named pipe", |at| File::options().read(true).custom_flags(libc::O_NONBLOCK).open(at.file("pipe")).map(drop)),
     ("use TCP Fast Open", |at| {
         let socket = net::socket(AddressFamily::INET, SocketType::STREAM, None)?;
         let flags = SendFlags::from_bits_retain(libc::MSG_FASTOPEN as u32);

@@ -11,6 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{CWD, Mode, mkfifoat};
 use serde::{Deserialize, Serialize};
 
 use crate::sandbox::{Sandbox, Seal};
@@ -83,6 +84,7 @@ impl Targets {
         };
         fs::create_dir(addresses.cache())?;
         FILES.iter().try_for_each(|name| fs::write(addresses.file(name), "text"))?;
+        mkfifoat(CWD, addresses.file("pipe"), Mode::RUSR | Mode::WUSR)?;
         let sockets = [
             addresses.with_socket("socket", UnixListener::bind)?,
             UnixListener::bind_addr(&addresses.abstract_socket()?)?,

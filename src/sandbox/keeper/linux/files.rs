@@ -1,7 +1,7 @@
 //! Rules on the calls that can change a file.
 
 use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -19,6 +19,8 @@ use crate::sandbox::keeper::noise::is_noise;
 use crate::sandbox::protocol::Order;
 
 const PERMISSION_BITS: u32 = 0o7777;
+/// The keeper has no terminal to pass on, so this can only lead to one that the server made.
+const OWN_TERMINAL: &str = "/dev/tty";
 
 pub(super) struct Files {
     base: PathBuf,
@@ -125,7 +127,13 @@ impl Files {
     }
 
     fn open(&mut self, caller: &Caller, target: Target, flags: i32, phase: Phase, ruling: &mut Ruling) -> Result<()> {
-        if flags & WRITE_FLAGS == 0 || flags & libc::O_PATH != 0 {
+        if flags & libc::O_PATH != 0 {
+            return Ok(());
+        }
+        if flags & WRITE_FLAGS == 0 {
+            if self.is_sealed && self.is_outside_stream(&caller.path(target, flags & libc::O_NOFOLLOW == 0)?, phase) {
+                ruling.refuse(Errno::ACCESS);
+            }
             return Ok(());
         }
         let exclusive = libc::O_CREAT | libc::O_EXCL;
@@ -143,6 +151,17 @@ impl Files {
             self.act(path, Act::Open { flags }, phase, ruling);
         }
         Ok(())
+    }
+
+    /// Reading a pipe or a terminal takes input from its owner, and a device acts on requests however it was opened.
+    fn is_outside_stream(&self, path: &Path, phase: Phase) -> bool {
+        let Ok(kind) = path.symlink_metadata().map(|found| found.file_type()) else { return false };
+        let act = Act::Open { flags: libc::O_RDONLY };
+        (kind.is_fifo() || kind.is_char_device() || kind.is_block_device())
+            && path != Path::new(OWN_TERMINAL)
+            && !self.policy.allows(path, phase)
+            && !self.policy.allows_device(path, act)
+            && !self.shared_memory.admits(path, act)
     }
 
     /// Setting what a file already has succeeds anywhere, without being done.

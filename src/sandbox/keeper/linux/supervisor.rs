@@ -92,7 +92,7 @@ impl Supervisor {
             _ => matches!(call, Call::Visit(_) | Call::Inspect(_) | Call::Map | Call::Copy(_)),
         };
         // A runtime makes thousands of these as it starts.
-        if only_looks && phase == Phase::Starting && matches!(call, Call::File(_) | Call::Visit(_)) {
+        if phase == Phase::Starting && matches!(call, Call::Visit(_)) {
             return ruling;
         }
         let judged = match Caller::new(notification.thread, notification.args) {
