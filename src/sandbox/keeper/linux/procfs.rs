@@ -22,6 +22,22 @@ pub(super) struct Family {
     pub(super) group: i32,
 }
 
+/// The addresses at which this machine takes connections, or datagrams.
+#[derive(Default)]
+pub(super) struct Listeners {
+    pub(super) own: Vec<SocketAddr>,
+    pub(super) outside: Vec<SocketAddr>,
+}
+
+impl Listeners {
+    /// Whether traffic for `address` could be an outsider's. The tables do not say if a socket on `::` takes IPv4 too.
+    pub(super) fn is_shared(&self, address: SocketAddr) -> bool {
+        let covers = |wide: IpAddr, ip: IpAddr| wide == ip || (wide.is_unspecified() && (wide.is_ipv6() || ip.is_ipv4()));
+        let mut on_port = self.outside.iter().filter(|other| other.port() == address.port());
+        on_port.any(|other| covers(other.ip(), address.ip()) || covers(address.ip(), other.ip()))
+    }
+}
+
 /// Of any process or thread.
 pub(super) fn family(id: i32) -> Option<Family> {
     let stat = fs::read(format!("/proc/{id}/stat")).ok()?;
@@ -81,10 +97,7 @@ pub(in crate::sandbox::keeper) fn listening() -> Option<Vec<SocketAddr>> {
 
 /// Every address at which the tree takes connections, or datagrams.
 pub(super) fn bound(transport: Transport) -> Vec<SocketAddr> {
-    own_sockets(&match transport {
-        Transport::Tcp => [("tcp", TCP_LISTENING), ("tcp6", TCP_LISTENING)],
-        Transport::Udp => [("udp", UDP_UNCONNECTED), ("udp6", UDP_UNCONNECTED)],
-    })
+    listeners(transport).own
 }
 
 /// Whether the tree has the controlling end of the pseudo-terminal with this number.
@@ -112,20 +125,24 @@ fn socket_inodes() -> HashSet<String> {
     descriptors().filter_map(|(_, file)| inode(file)).collect()
 }
 
-fn own_sockets(tables: &[(&str, &str)]) -> Vec<SocketAddr> {
+pub(super) fn listeners(transport: Transport) -> Listeners {
+    let (tables, state) = match transport {
+        Transport::Tcp => (["tcp", "tcp6"], TCP_LISTENING),
+        Transport::Udp => (["udp", "udp6"], UDP_UNCONNECTED),
+    };
     let own = socket_inodes();
-    let mut addresses = Vec::new();
-    for (table, state) in tables {
+    let mut listeners = Listeners::default();
+    for table in tables {
         for row in fs::read_to_string(format!("/proc/net/{table}")).unwrap_or_default().lines() {
             if let [_, address, _, its_state, _, _, _, _, _, inode, ..] = row.split_whitespace().collect::<Vec<_>>()[..]
-                && its_state == *state
-                && own.contains(inode)
+                && its_state == state
             {
-                addresses.extend(parse_address(address));
+                let holder = if own.contains(inode) { &mut listeners.own } else { &mut listeners.outside };
+                holder.extend(parse_address(address));
             }
         }
     }
-    addresses
+    listeners
 }
 
 /// The tables print an address as 32-bit words in the machine's byte order.

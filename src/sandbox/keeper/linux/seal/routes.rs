@@ -1,7 +1,7 @@
 //! Where a sealed server's traffic really goes, given the address that it asked for.
 
 use std::collections::HashSet;
-use std::net::{IpAddr, Ipv4Addr, SocketAddr, UdpSocket};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, UdpSocket};
 use std::time::Duration;
 
 use simple_dns::rdata::RData;
@@ -9,7 +9,7 @@ use simple_dns::{CLASS, Name, Packet, PacketFlag, Question, TYPE};
 
 use crate::sandbox::keeper::platform::address::{DNS_PORT, Transport, is_local};
 use crate::sandbox::keeper::platform::hosts::Host;
-use crate::sandbox::keeper::platform::procfs;
+use crate::sandbox::keeper::platform::procfs::{self, Listeners};
 use crate::sandbox::protocol::Allowed;
 use crate::sandbox::{ConnectionKind, Seal};
 
@@ -79,16 +79,27 @@ impl Routes {
         })
     }
 
-    /// Goes to the very address that the server holds: another process may have the same port on a second one.
     fn own(&self, asked: SocketAddr, transport: Transport) -> Option<IpAddr> {
-        let is_meant = |own: &IpAddr| *own == asked.ip() || (is_localhost(asked.ip()) && is_localhost(*own));
-        let may_be_own = is_local(asked.ip()) && self.bound.iter().any(is_meant);
-        let bound = if may_be_own { procfs::bound(transport) } else { Vec::new() };
-        let reached = bound.iter().filter(|own| own.port() == asked.port()).map(SocketAddr::ip).filter(is_meant);
-        let own = reached.max_by_key(|own| own.is_ipv6() == asked.is_ipv6())?;
-        // A socket on `::` takes IPv4 too.
-        Some(if own.is_unspecified() && (own.is_ipv6() || asked.is_ipv4()) { asked.ip() } else { own })
+        let may_be_own = is_local(asked.ip()) && self.bound.iter().any(|own| is_meant(asked.ip(), *own));
+        may_be_own.then(|| own_among(&procfs::listeners(transport), asked)).flatten()
     }
+}
+
+/// Goes to the very address that the server holds, and only if no other process can answer there.
+fn own_among(listeners: &Listeners, asked: SocketAddr) -> Option<IpAddr> {
+    let on_port = listeners.own.iter().filter(|own| own.port() == asked.port()).map(SocketAddr::ip);
+    let own = on_port.filter(|own| is_meant(asked.ip(), *own)).max_by_key(|own| own.is_ipv6() == asked.is_ipv6())?;
+    let to = match own {
+        _ if !own.is_unspecified() => own,
+        // A socket on `::` may take IPv4 too.
+        IpAddr::V6(_) if asked.is_ipv6() => Ipv6Addr::LOCALHOST.into(),
+        _ => Ipv4Addr::LOCALHOST.into(),
+    };
+    (!listeners.is_shared((to, asked.port()).into())).then_some(to)
+}
+
+fn is_meant(asked: IpAddr, own: IpAddr) -> bool {
+    own == asked || (is_localhost(asked) && is_localhost(own))
 }
 
 /// The rest of 127.0.0.0/8 is left out, because the stand-in resolver gives such addresses to remote names.
@@ -114,6 +125,27 @@ fn made_up_address(resolver: SocketAddr, name: &str) -> Option<IpAddr> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_port_is_the_servers_own_only_where_no_outsider_can_answer() {
+        let address = |text: &str| text.parse::<SocketAddr>().unwrap();
+        let cases = [
+            // The server's, the outsider's, what is asked for, and where that leads.
+            ("[::]:80", "127.0.0.1:81", "127.0.0.1:80", Some("127.0.0.1")),
+            ("[::]:80", "127.0.0.1:80", "127.0.0.1:80", None),
+            ("[::]:80", "127.0.0.1:80", "0.0.0.0:80", None),
+            ("[::]:80", "0.0.0.0:80", "127.0.0.1:80", None),
+            ("[::]:80", "0.0.0.0:80", "[::1]:80", Some("::1")),
+            ("0.0.0.0:80", "[::1]:80", "[::1]:80", Some("127.0.0.1")),
+            ("127.0.0.1:80", "127.0.0.1:80", "127.0.0.1:80", None),
+            ("127.0.0.1:80", "127.0.0.2:80", "127.0.0.1:80", Some("127.0.0.1")),
+        ];
+        for (own, outside, asked, expected) in cases {
+            let listeners = Listeners { own: vec![address(own)], outside: vec![address(outside)] };
+            let expected = expected.map(|ip| ip.parse().unwrap());
+            assert_eq!(own_among(&listeners, address(asked)), expected, "{own} {outside} {asked}");
+        }
+    }
 
     /// Nothing is connected to: this only asks where a connection would go.
     #[test]
