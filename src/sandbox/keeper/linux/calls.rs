@@ -80,6 +80,8 @@ pub(super) enum SocketCall {
     SendMessages,
     // The rest are watched in sealed instances only.
     Create,
+    Listen,
+    SetOption,
     PeerName,
     ReceiveFrom,
     ReceiveMessage,

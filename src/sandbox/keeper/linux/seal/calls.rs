@@ -3,6 +3,7 @@
 use libc::{ENOSYS, EPERM, c_long};
 
 use super::ProcessCall;
+use super::listening::OPTION_NAMES;
 use crate::sandbox::keeper::platform::calls::{
     Call, FileCall, SYS_REMOVEXATTRAT, SocketCall, Watch, When, always, at, non_zero, path,
 };
@@ -102,6 +103,8 @@ pub(in crate::sandbox::keeper::platform) const WATCHED: &[Watch] = &[
     always(libc::SYS_readlink, Call::Visit(path(0))),
     always(libc::SYS_socket, Call::Socket(SocketCall::Create)),
     always(libc::SYS_socketpair, Call::Socket(SocketCall::Create)),
+    always(libc::SYS_listen, Call::Socket(SocketCall::Listen)),
+    (libc::SYS_setsockopt, When::OneOf(2, &OPTION_NAMES), Call::Socket(SocketCall::SetOption)),
     always(libc::SYS_getpeername, Call::Socket(SocketCall::PeerName)),
     (libc::SYS_recvfrom, non_zero(4), Call::Socket(SocketCall::ReceiveFrom)),
     always(libc::SYS_recvmsg, Call::Socket(SocketCall::ReceiveMessage)),

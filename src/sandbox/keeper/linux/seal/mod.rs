@@ -1,6 +1,7 @@
 //! The rules that a sealed instance has on top of ordinary confinement. Here a call that cannot be understood fails.
 
 mod calls;
+mod listening;
 mod paths;
 mod processes;
 mod routes;

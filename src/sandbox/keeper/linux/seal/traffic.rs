@@ -11,7 +11,7 @@ use rustix::io::{Errno, Result};
 use rustix::net::{SendFlags, connect, sendto};
 
 use super::routes::{Route, Routes};
-use super::socket;
+use super::{listening, socket};
 use crate::sandbox::keeper::journal::Event;
 use crate::sandbox::keeper::platform::address::{self, Address, IpSocket, SocketKind, Transport};
 use crate::sandbox::keeper::platform::caller::Caller;
@@ -63,11 +63,14 @@ impl Traffic {
             SocketCall::Bind => {
                 let address = address::read(caller, caller.arg(1), caller.arg(2))?;
                 if let Address::Ip(own) = address {
+                    listening::bind(caller, own)?;
                     self.routes.note_bind(own.ip());
                 }
                 self.probes.note_bind(caller.thread(), &address);
                 Ok(())
             }
+            SocketCall::Listen => listening::keep_on_loopback(caller),
+            SocketCall::SetOption => listening::set_option(caller),
             SocketCall::Connect => {
                 match (SocketKind::of(caller)?, address::read(caller, caller.arg(1), caller.arg(2))?) {
                     (SocketKind::Ip(kind), Address::Ip(asked)) => {
