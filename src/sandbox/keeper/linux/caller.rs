@@ -24,12 +24,19 @@ pub(super) struct Caller {
     proc: PathBuf,
     memory: File,
     args: [u64; 6],
+    is_waiting: Box<dyn Fn() -> bool>,
 }
 
 impl Caller {
-    pub(super) fn new(thread: i32, args: [u64; 6]) -> io::Result<Self> {
+    pub(super) fn new(thread: i32, args: [u64; 6], is_waiting: impl Fn() -> bool + 'static) -> io::Result<Self> {
         let proc = PathBuf::from(format!("/proc/{thread}"));
-        Ok(Self { thread, memory: File::open(proc.join("mem"))?, proc, args })
+        Ok(Self { thread, memory: File::open(proc.join("mem"))?, proc, args, is_waiting: Box::new(is_waiting) })
+    }
+
+    /// Comes right before anything that is done for the caller. Before Linux 5.19 a signal takes it out of the call,
+    /// after which it may make the call again, or use the call's memory for something else.
+    pub(super) fn ensure_waiting(&self) -> Result<()> {
+        if (self.is_waiting)() { Ok(()) } else { Err(Errno::INTR) }
     }
 
     pub(super) fn thread(&self) -> i32 {
@@ -67,8 +74,9 @@ impl Caller {
     }
 
     pub(super) fn write(&self, address: u64, bytes: &[u8]) -> Result<()> {
-        let memory = File::options().write(true).open(self.proc.join("mem"));
-        memory.and_then(|memory| memory.write_all_at(bytes, address)).map_err(|_| Errno::FAULT)
+        let memory = File::options().write(true).open(self.proc.join("mem")).map_err(|_| Errno::FAULT)?;
+        self.ensure_waiting()?;
+        memory.write_all_at(bytes, address).map_err(|_| Errno::FAULT)
     }
 
     fn string(&self, address: u64, limit: usize) -> Result<OsString> {
@@ -191,8 +199,19 @@ fn ends_as_folder(name: &OsStr) -> bool {
 #[cfg(test)]
 mod tests {
     use std::os::unix::fs::symlink;
+    use std::sync::atomic::{AtomicU8, Ordering};
 
     use super::*;
+
+    #[test]
+    fn the_memory_of_an_abandoned_call_is_left_alone() {
+        for (is_waiting, outcome, content) in [(true, Ok(()), 1), (false, Err(Errno::INTR), 0)] {
+            let byte = AtomicU8::new(0);
+            let caller = Caller::new(std::process::id().cast_signed(), [0; 6], move || is_waiting).unwrap();
+            assert_eq!(caller.write(byte.as_ptr() as u64, &[1]), outcome);
+            assert_eq!(byte.load(Ordering::SeqCst), content);
+        }
+    }
 
     #[test]
     fn paths_resolve_as_the_kernel_resolves_them() {
@@ -202,7 +221,7 @@ mod tests {
         for (link, target) in [("deep", "a/b"), ("dangling", "./a/new"), ("loop", "loop")] {
             symlink(target, top.join(link)).unwrap();
         }
-        let caller = Caller::new(std::process::id().cast_signed(), [0; 6]).unwrap();
+        let caller = Caller::new(std::process::id().cast_signed(), [0; 6], || true).unwrap();
         let cases = [
             ("deep/../x", true, Some("a/x")),
             ("deep/./x/", false, Some("a/b/x")),

@@ -90,7 +90,8 @@ impl Files {
                 self.act(from.clone(), Act::Change, phase, ruling);
                 self.act(to.clone(), Act::Replace, phase, ruling);
                 let flags = RenameFlags::from_bits_retain(flags.map_or(0, |flags| caller.int(flags) as u32));
-                self.move_file([&from, &to], || renameat_with(CWD, &from, CWD, &to, flags), phase, ruling)?;
+                let rename = || caller.ensure_waiting().and_then(|()| renameat_with(CWD, &from, CWD, &to, flags));
+                self.move_file([&from, &to], rename, phase, ruling)?;
             }
             FileCall::Link(from, to, follow) => {
                 let (from, to) = (existing(file(from, follow)?)?, name(to)?);
@@ -101,7 +102,8 @@ impl Files {
                     ruling.refuse(Errno::XDEV);
                 }
                 self.act(to.clone(), Act::Create, phase, ruling);
-                self.move_file([&from, &to], || linkat(CWD, &from, CWD, &to, AtFlags::empty()), phase, ruling)?;
+                let link = || caller.ensure_waiting().and_then(|()| linkat(CWD, &from, CWD, &to, AtFlags::empty()));
+                self.move_file([&from, &to], link, phase, ruling)?;
             }
         }
         Ok(())

@@ -91,7 +91,9 @@ impl Notification {
     /// Whether the caller still waits, so that what was read under its thread id was its own.
     pub(super) fn is_waiting(&self) -> bool {
         // SAFETY: this request reads one `u64`, which is what the pointer is to.
-        unsafe { libc::ioctl(self.listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &raw const self.id) == 0 }
+        let is_valid = unsafe { libc::ioctl(self.listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &raw const self.id) == 0 };
+        // Before Linux 5.9 the request may have another number, and its refusal says nothing about the caller.
+        is_valid || io::Error::last_os_error().raw_os_error() != Some(libc::ENOENT)
     }
 
     /// Lets the kernel carry the call out.
@@ -111,13 +113,28 @@ impl Notification {
         unsafe { libc::ioctl(self.listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &raw mut answer) };
     }
 
-    /// Gives the caller a copy of `file`, under a new number or in the place of `replaced`. Linux 5.9.
-    pub(super) fn give(&self, file: &OwnedFd, replaced: Option<RawFd>, close_on_exec: bool) -> Result<i64, Errno> {
+    /// Ends the call with a copy of `file` as its result.
+    pub(super) fn finish_with(&self, file: &OwnedFd, close_on_exec: bool) {
+        match self.add(file, libc::SECCOMP_ADDFD_FLAG_SEND, 0, close_on_exec) {
+            Ok(_) => {}
+            // Before Linux 5.14 it takes two steps, and a caller that leaves between them keeps the descriptor.
+            Err(Errno::INVAL) => self.finish(self.add(file, 0, 0, close_on_exec)),
+            Err(errno) => self.finish(Err(errno)),
+        }
+    }
+
+    /// Gives the caller a copy of `file` in the place of `replaced`.
+    pub(super) fn replace(&self, replaced: RawFd, file: &OwnedFd, close_on_exec: bool) -> Result<(), Errno> {
+        self.add(file, libc::SECCOMP_ADDFD_FLAG_SETFD, replaced, close_on_exec).map(drop)
+    }
+
+    /// Linux 5.9. Fails if the caller has left.
+    fn add(&self, file: &OwnedFd, flags: libc::c_ulong, place: RawFd, close_on_exec: bool) -> Result<i64, Errno> {
         let request = libc::seccomp_notif_addfd {
             id: self.id,
-            flags: replaced.map_or(0, |_| libc::SECCOMP_ADDFD_FLAG_SETFD as u32),
+            flags: flags as u32,
             srcfd: file.as_raw_fd().cast_unsigned(),
-            newfd: replaced.unwrap_or(0).cast_unsigned(),
+            newfd: place.cast_unsigned(),
             newfd_flags: if close_on_exec { libc::O_CLOEXEC as u32 } else { 0 },
         };
         // SAFETY: this request reads one `seccomp_notif_addfd`, which is what the pointer is to.

@@ -95,7 +95,8 @@ impl Supervisor {
         if phase == Phase::Starting && matches!(call, Call::Visit(_)) {
             return ruling;
         }
-        let judged = match Caller::new(notification.thread, notification.args) {
+        let waiting = notification.clone();
+        let judged = match Caller::new(notification.thread, notification.args, move || waiting.is_waiting()) {
             Ok(caller) => self.judge(&caller, notification, phase, &mut ruling),
             Err(error) => Err(note_unreadable(&error, call, phase, &mut ruling)),
         };
@@ -172,10 +173,11 @@ fn deliver(answer: Answer, notification: Notification) {
         Answer::Proceed => notification.proceed(),
         Answer::Fail(errno) => notification.finish(Err(errno)),
         Answer::Return(value) => notification.finish(Ok(value)),
-        Answer::File { file, close_on_exec } => notification.finish(notification.give(&file, None, close_on_exec)),
+        Answer::File { file, close_on_exec } => notification.finish_with(&file, close_on_exec),
         Answer::Later(work) => {
             let waiting = notification.clone();
-            if thread::Builder::new().spawn(move || waiting.finish(work())).is_err() {
+            let finish = move || waiting.is_waiting().then(|| waiting.finish(work()));
+            if thread::Builder::new().spawn(finish).is_err() {
                 notification.finish(Err(Errno::AGAIN));
             }
         }

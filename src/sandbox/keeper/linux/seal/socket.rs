@@ -35,7 +35,7 @@ pub(super) fn replace(caller: &Caller, notification: &Notification, kind: IpSock
             socket
         }
     };
-    notification.give(&socket, Some(caller.int(0)), flags & libc::O_CLOEXEC != 0)?;
+    notification.replace(caller.int(0), &socket, flags & libc::O_CLOEXEC != 0)?;
     Ok(socket)
 }
 

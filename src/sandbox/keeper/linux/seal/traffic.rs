@@ -115,6 +115,7 @@ impl Traffic {
             None if !is_udp && self.peers.contains_key(&inode) => return Err(Errno::ISCONN),
             None => socket::replace(caller, notification, kind)?,
         };
+        caller.ensure_waiting()?;
         let to = socket::reachable(&socket, kind, to)?;
         remember(&mut self.peers, socket::inode_of(&socket)?, kind.spell(asked), MAX_PEERS);
         ruling.answer = if is_udp || fcntl_getfl(&socket)?.contains(OFlags::NONBLOCK) {
@@ -160,7 +161,9 @@ impl Traffic {
             let socket = self.datagram_socket(caller, notification, kind)?;
             remember(&mut self.peers, socket::inode_of(&socket)?, kind.spell(asked), MAX_PEERS);
             let to = socket::reachable(&socket, kind, to)?;
-            let sent = sendto(&socket, &message.content(caller)?, SendFlags::DONTWAIT, &to)?;
+            let content = message.content(caller)?;
+            caller.ensure_waiting()?;
+            let sent = sendto(&socket, &content, SendFlags::DONTWAIT, &to)?;
             ruling.answer = Answer::Return(message.report_sent(caller, call, sent)?);
             break;
         }
@@ -251,4 +254,48 @@ fn remember<T>(table: &mut IndexMap<u64, T>, inode: u64, value: T, limit: usize)
         table.drain(..limit / 2);
     }
     table.insert(inode, value);
+}
+
+#[cfg(test)]
+mod tests {
+    use std::net::{Ipv4Addr, UdpSocket};
+    use std::sync::mpsc;
+
+    use super::*;
+    use crate::sandbox::keeper::platform::calls::Call;
+    use crate::sandbox::keeper::platform::seccomp::Listener;
+
+    /// A newer kernel abandons no call on a signal, so the supervisor is told that it has.
+    #[test]
+    fn nothing_is_sent_or_connected_for_an_abandoned_call() {
+        let bind = || UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+        let (backend, client) = (bind(), bind());
+        backend.set_nonblocking(true).unwrap();
+        let mut order = Order::default();
+        order.allowed.hosts.push(backend.local_addr().unwrap().to_string());
+        let mut traffic = Traffic::new(&order, &Seal { upstream_port: 1, resolver_port: 2, ca_file: PathBuf::new() });
+        // Another spelling of the backend's address, so that the supervisor does the sending.
+        let asked = (Ipv4Addr::UNSPECIFIED, backend.local_addr().unwrap().port());
+
+        let (hand_over, listener) = mpsc::channel();
+        let server = std::thread::spawn(move || {
+            hand_over.send(Listener::install(false).unwrap()).unwrap();
+            let failed = [client.send_to(b"text", asked).is_err(), client.connect(asked).is_err()];
+            (failed, client)
+        });
+        let listener = listener.recv().unwrap();
+        for _ in 0..2 {
+            let notification = listener.next().unwrap();
+            let Call::Socket(call) = notification.call else { panic!("not a call on a socket") };
+            let caller = Caller::new(notification.thread, notification.args, || false).unwrap();
+            assert_eq!(traffic.judge(&caller, &notification, call, &mut Ruling::default()), Err(Errno::INTR));
+            assert!(notification.is_waiting());
+            notification.finish(Err(Errno::ACCESS));
+            assert!(!notification.is_waiting());
+        }
+        drop(listener);
+        let (failed, client) = server.join().unwrap();
+        assert_eq!(failed, [true, true]);
+        assert!(client.peer_addr().is_err() && backend.recv(&mut [0]).is_err());
+    }
 }
