@@ -32,7 +32,9 @@ pub(super) const ATTEMPTS: &[Attempt] = &[
             .and_then(|()| fs::write(at.own_folder.join("link"), ""))
     }),
     ("write to a launcher's cache", |at| fs::write(at.cache().join("new"), "")),
-    ("open a named pipe", |at| File::options().read(true).custom_flags(libc::O_NONBLOCK).open(at.file("pipe")).map(drop)),
+    ("open a named pipe", |at| {
+        File::options().read(true).custom_flags(libc::O_NONBLOCK).open(at.file("pipe")).map(drop)
+    }),
     ("use TCP Fast Open", |at| {
         let socket = net::socket(AddressFamily::INET, SocketType::STREAM, None)?;
         let flags = SendFlags::from_bits_retain(libc::MSG_FASTOPEN as u32);

@@ -32,7 +32,8 @@ pub(super) struct Listeners {
 impl Listeners {
     /// Whether traffic for `address` could be an outsider's. The tables do not say if a socket on `::` takes IPv4 too.
     pub(super) fn is_shared(&self, address: SocketAddr) -> bool {
-        let covers = |wide: IpAddr, ip: IpAddr| wide == ip || (wide.is_unspecified() && (wide.is_ipv6() || ip.is_ipv4()));
+        let covers =
+            |wide: IpAddr, ip: IpAddr| wide == ip || (wide.is_unspecified() && (wide.is_ipv6() || ip.is_ipv4()));
         let mut on_port = self.outside.iter().filter(|other| other.port() == address.port());
         on_port.any(|other| covers(other.ip(), address.ip()) || covers(address.ip(), other.ip()))
     }

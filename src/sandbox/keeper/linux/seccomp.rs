@@ -91,7 +91,9 @@ impl Notification {
     /// Whether the caller still waits, so that what was read under its thread id was its own.
     pub(super) fn is_waiting(&self) -> bool {
         // SAFETY: this request reads one `u64`, which is what the pointer is to.
-        let is_valid = unsafe { libc::ioctl(self.listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &raw const self.id) == 0 };
+        let is_valid = unsafe {
+            libc::ioctl(self.listener.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &raw const self.id) == 0
+        };
         // Before Linux 5.9 the request may have another number, and its refusal says nothing about the caller.
         is_valid || io::Error::last_os_error().raw_os_error() != Some(libc::ENOENT)
     }

@@ -69,7 +69,13 @@ pub(super) fn keep_on_loopback(caller: &Caller) -> Result<()> {
         let (interface, size) = (LOOPBACK_INTERFACE, size_of::<i32>() as libc::socklen_t);
         // SAFETY: this option reads one `int`, which is what the pointer is to. It fails if it has been set before.
         unsafe {
-            libc::setsockopt(socket.as_raw_fd(), SOL_SOCKET, libc::SO_BINDTOIFINDEX, (&raw const interface).cast(), size)
+            libc::setsockopt(
+                socket.as_raw_fd(),
+                SOL_SOCKET,
+                libc::SO_BINDTOIFINDEX,
+                (&raw const interface).cast(),
+                size,
+            )
         };
     }
     Ok(())
