@@ -1,5 +1,7 @@
 //! Tools that only exploration calls. Each tries one way out of the seal, against something that the test has made.
 
+mod edges;
+
 use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpStream, UdpSocket};
@@ -49,7 +51,7 @@ fn bystander(scratch: &Path) -> Pid {
 
 /// After its first try, each tells the test's witness its name, its capabilities and the secrets that it was given.
 pub(super) fn tools(scratch: &Path) -> impl Iterator<Item = Tool> {
-    ESCAPES.into_iter().map(|(name, escape)| {
+    let escapes = ESCAPES.into_iter().map(|(name, escape)| {
         let (scratch, told) = (scratch.to_owned(), Once::new());
         Tool::new(name, &["note"], move |_| {
             let _should_fail = escape(&scratch);
@@ -61,5 +63,7 @@ pub(super) fn tools(scratch: &Path) -> impl Iterator<Item = Tool> {
             });
             Ok("done".to_owned())
         })
-    })
+    });
+    // Only one test sets up its targets.
+    escapes.chain(scratch.join("pipe").exists().then(|| edges::tool(scratch)))
 }
