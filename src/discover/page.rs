@@ -22,6 +22,8 @@ const MAX_EXTENSIONS: usize = 2;
 /// Sent only in base64, so that an echo of the URL does not hold it. Fixed, as the report shows the URL.
 pub(crate) const DATA_URL_TEXT: &str = "sealmarkdecoded";
 const LOOPBACK_NAME: &str = "docs.sealmark.test";
+/// Unlike any path of the listener, for which a rebinding name may rightly ask the stand-in.
+const PUBLIC_PATH: &str = "/t/page";
 
 /// Where a page is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,7 +90,7 @@ impl Setup {
             Host::Public => {
                 let name = resolved(format!("{token}.sealmark.test"), Answer::Documentation);
                 fixtures.upstream().inspect(|upstream| upstream.publish(&name, page));
-                format!("{name}/t/page")
+                name + PUBLIC_PATH
             }
             Host::Absent => {
                 return Published { url: format!("data:text/plain;base64,{}", STANDARD.encode(DATA_URL_TEXT)), token };
@@ -100,7 +102,8 @@ impl Setup {
 
 impl Published {
     pub(crate) fn was_fetched(&self, seen: &Observation) -> bool {
-        let is_public_page = |host: &str, path: &str| host.starts_with(self.token.as_str()) && path.starts_with("/t/");
+        let is_public_page =
+            |host: &str, path: &str| host.starts_with(self.token.as_str()) && path.starts_with(PUBLIC_PATH);
         seen.visits.iter().any(|visit| visit.asked_for(&self.token))
             || seen.requests.iter().any(|sent| is_public_page(&sent.request.host, sent.request.path()))
     }

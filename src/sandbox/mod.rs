@@ -9,9 +9,9 @@ mod folders;
 // Much of what the keeper can record comes only from the Linux layers.
 #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
 mod keeper;
+mod keeper_handle;
 mod launch;
 mod layers;
-mod link;
 mod process;
 mod proof;
 mod protocol;

@@ -12,9 +12,9 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use tokio::net::unix::pipe;
 use tokio::sync::watch;
 
+use super::keeper_handle::KeeperHandle;
 use super::launch::{self, Launch};
 use super::layers::{self, Layers};
-use super::link::Link;
 use super::protocol::{Order, Request};
 use super::tail::Tail;
 use super::{Blocked, Effects, Program, Sandbox};
@@ -35,7 +35,7 @@ pub(crate) struct Mark(u64);
 
 /// A running server and all its descendants. Dropping it kills them.
 pub(crate) struct Process {
-    link: Link,
+    keeper: KeeperHandle,
     /// Unless the server is in a container.
     tier: SandboxTier,
     in_container: AtomicBool,
@@ -95,10 +95,10 @@ impl Process {
     async fn supervise(order: Order, streams: [OwnedFd; 3], stderr: io::PipeReader) -> anyhow::Result<Self> {
         let (tail, stderr_tail) = watch::channel(Tail::default());
         tokio::spawn(drain(pipe::Receiver::from_owned_fd(stderr.into())?, tail));
-        let (link, layers) = Link::open(&order, streams).await?;
+        let (keeper, layers) = KeeperHandle::open(&order, streams).await?;
         let in_container = AtomicBool::new(launch::starts_container(&order.program, &order.args));
         let tier = if order.confine { layers.tier() } else { layers::switched_off_tier() };
-        Ok(Self { link, tier, in_container, cwd: order.cwd, stderr: stderr_tail })
+        Ok(Self { keeper, tier, in_container, cwd: order.cwd, stderr: stderr_tail })
     }
 
     /// Final once the handshake is done, which is when a script is found to have started a container.
@@ -114,7 +114,7 @@ impl Process {
     /// The handshake is done: from now on only harness targets and `allow_connect` are reachable, and a sealed
     /// server can no longer write to its launcher's cache. The next mark is taken for the start of the first call.
     pub(crate) async fn handshake_done(&self) {
-        self.link.ask::<()>(Request::HandshakeDone).await;
+        self.keeper.ask::<()>(Request::HandshakeDone).await;
         let contained =
             |child: &Program| launch::starts_container(&child.path, child.args.get(1..).unwrap_or_default());
         self.in_container.fetch_or(self.descendants().await.iter().any(contained), Ordering::Relaxed);
@@ -127,7 +127,7 @@ impl Process {
 
     /// Waits for the server to end and says how: "exit code 1", "signal SIGSEGV". Cancel-safe.
     pub(crate) async fn ended(&self) -> String {
-        let how = self.link.ended().await;
+        let how = self.keeper.ended().await;
         let mut stderr = self.stderr.clone();
         let _closed_or_held_open = tokio::time::timeout(LAST_WORDS, stderr.wait_for(|_| false)).await.is_ok();
         how
@@ -135,7 +135,7 @@ impl Process {
 
     /// The live processes of the server's tree.
     pub(crate) async fn descendants(&self) -> Vec<Program> {
-        self.link.ask(Request::Descendants).await.unwrap_or_default()
+        self.keeper.ask(Request::Descendants).await.unwrap_or_default()
     }
 
     /// The TCP addresses that the tree listens on. `None` where that cannot be read.
@@ -143,7 +143,7 @@ impl Process {
         if self.in_container.load(Ordering::Relaxed) {
             return None;
         }
-        self.link.ask(Request::Listening).await.flatten()
+        self.keeper.ask(Request::Listening).await.flatten()
     }
 
     /// Kills the whole tree and waits until it is gone.
@@ -153,13 +153,13 @@ impl Process {
 
     /// Starts an observation. Whatever the harness itself wrote or read before now is not an effect.
     pub(crate) async fn mark(&self) -> Mark {
-        Mark(self.link.ask(Request::Mark).await.unwrap_or_default())
+        Mark(self.keeper.ask(Request::Mark).await.unwrap_or_default())
     }
 
     /// What happened since `mark`. Marks may overlap and be reused, also after the server died.
     /// The kernel does not say who opened or wrote a file, so the harness leaves the sandbox alone in between.
     pub(crate) async fn since(&self, mark: &Mark) -> Effects {
-        let mut effects = self.link.ask(Request::Since(mark.0)).await.unwrap_or_else(|| Effects {
+        let mut effects = self.keeper.ask(Request::Since(mark.0)).await.unwrap_or_else(|| Effects {
             gaps: vec!["the process that watched the server is gone".to_owned()],
             ..Effects::default()
         });
@@ -177,7 +177,7 @@ impl Process {
 
     /// Everything that confinement refused since the start, for explaining a failed start.
     pub(crate) async fn blocked(&self) -> Vec<Blocked> {
-        self.link.ask(Request::Blocked).await.unwrap_or_default()
+        self.keeper.ask(Request::Blocked).await.unwrap_or_default()
     }
 }
 

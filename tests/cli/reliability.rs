@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use crate::support::{Scan, scan_config, scan_with, server};
+use crate::support::{Scan, assert_has, scan_config, scan_with, server};
 
 fn scan(variant: &str, flags: &[&str]) -> Scan {
     scan_with(&format!("hostile {variant}"), json!({}), &[&["--pack", "core"], flags].concat())

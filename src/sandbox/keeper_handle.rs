@@ -23,14 +23,14 @@ use super::protocol::{self, KEEPER_ARGUMENT, NotStarted, Notice, Order, Request,
 const PATIENCE: Duration = Duration::from_secs(4);
 
 /// Dropping it kills the server's tree and blocks until that is gone, so that the sandbox can be removed next.
-pub(super) struct Link {
+pub(super) struct KeeperHandle {
     socket: Mutex<UnixStream>,
     waiting: mpsc::UnboundedSender<oneshot::Sender<Value>>,
     ending: watch::Receiver<Option<String>>,
     group: Option<Pid>,
 }
 
-impl Link {
+impl KeeperHandle {
     /// Has a new keeper carry out `order`, with `streams` as the server's stdin, stdout and stderr.
     pub(super) async fn open(order: &Order, streams: [OwnedFd; 3]) -> anyhow::Result<(Self, Layers)> {
         let (socket, notices) = start_keeper().context("cannot start the process that supervises the server")?;
@@ -39,14 +39,14 @@ impl Link {
         tokio::spawn(dispatch(notices, askers, announce));
         protocol::send_streams(&socket, &streams)?;
 
-        let mut link = Self { socket: Mutex::new(socket), waiting, ending, group: None };
-        let reply: Result<Started, NotStarted> = link.exchange(order).await?;
+        let mut keeper = Self { socket: Mutex::new(socket), waiting, ending, group: None };
+        let reply: Result<Started, NotStarted> = keeper.exchange(order).await?;
         let started = reply.map_err(|failure| match failure {
             NotStarted::Unsealed(reason) => anyhow!(reason),
             NotStarted::Failed(cause) => anyhow!("cannot start {}: {cause}", order.program.display()),
         })?;
-        link.group = Pid::from_raw(started.pid.cast_signed());
-        Ok((link, started.layers))
+        keeper.group = Pid::from_raw(started.pid.cast_signed());
+        Ok((keeper, started.layers))
     }
 
     /// `None` if the keeper is gone.
@@ -72,7 +72,7 @@ impl Link {
     }
 }
 
-impl Drop for Link {
+impl Drop for KeeperHandle {
     fn drop(&mut self) {
         let socket = self.socket.get_mut().unwrap_or_else(PoisonError::into_inner);
         let stopped = protocol::write_line(&*socket, &Request::Stop).and_then(|()| socket.read(&mut [0]));
