@@ -9,7 +9,8 @@ fn a_server_that_was_not_tested_as_asked_exits_3_even_beside_a_sound_one() {
     let untested = || listed_run("idle", &[("a", Na)]);
     assert_eq!(exit(untested()), 0);
     assert_eq!(exit(Run { explored: true, ..untested() }), 3);
-    assert_eq!(exit(Run { explored: true, narrowed: true, ..untested() }), 0);
+    assert_eq!(exit(Run { explored: true, narrowed: true, ..untested() }), 3);
+    assert_eq!(exit(Run { explored: true, narrowed: true, packs: Vec::new(), ..untested() }), 0);
     assert_eq!(exit(Run { explored: true, ..listed_run("half", &[("a", Na), ("b", Pass)]) }), 0);
     assert_eq!(exit(Run { unexplored: Some("no Landlock".to_owned()), ..listed_run("plain", &[("a", Pass)]) }), 3);
     assert_eq!(exit(listed_run("empty", &[])), 3);

@@ -9,7 +9,7 @@ use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 
 use super::attempts::ATTEMPTS;
 use super::targets::{Addresses, Targets};
-use crate::sandbox::link::own_program;
+use crate::sandbox::keeper_handle::own_program;
 use crate::sandbox::{ConnectionKind, Launch, Process, Sandbox, protocol};
 
 const TRESPASSER: &str = "__trespasser";
