@@ -14,7 +14,7 @@ use crate::files::read_record;
 use crate::record::{FailOn, Gate, GateFlags, Letter, Profile, Record};
 use crate::{matrix, render};
 
-const NARROWED: &str = "its scan was narrowed to some tools or checks. Scan again without --tool and --check.";
+const NARROWED: &str = "its scan was narrowed. Scan again without --tool, --check and --catalog.";
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Gate and reports")]

@@ -316,7 +316,7 @@ impl Recipe {
         };
         clear(instance, staged.planted, proof.is_some()).await;
         // What a stand-in has answered names nothing that the server knows.
-        let gives_ids = self.goal() == Goal::Free && proof == Some(Proof::Worked) && seen.requests.is_empty();
+        let gives_ids = self.sealed && proof > Some(Proof::Said) && seen.requests.is_empty();
         let ids = if gives_ids { ids::given_by(&seen).keys().cloned().collect() } else { Vec::new() };
         Ok(Some(Control { recipe: self.clone(), seen, proof, sinks, reached_listener, ids }))
     }

@@ -10,6 +10,8 @@ use crate::runtime::Observation;
 use crate::surface::Operation;
 
 static TOKEN: Pattern = Pattern::new(Token::PATTERN);
+/// A search gets the bare marker, so that it finds the harness's files. Longer names of the harness start with it.
+static LONE_MARKER: Pattern = Pattern::new(r"(^|[^\w./-])sealmark($|[^\w.-])");
 /// A shorter value counts only where it stands alone, as a whole argument or a whole segment of a path.
 const MIN_DISTINCT: usize = 9;
 const MAX_SINKS_A_SLOT: usize = 8;
@@ -48,7 +50,7 @@ pub(super) fn all(operation: &Operation, seen: &Observation) -> Vec<Sink> {
     let mut sinks = Vec::new();
     for (slot, value) in leaves(&seen.args) {
         let value = as_text(value);
-        if operation.slot(&slot).is_none_or(|slot| slot.enumerated) || value.is_empty() || value == MARKER {
+        if operation.slot(&slot).is_none_or(|slot| slot.enumerated) || value.is_empty() {
             continue;
         }
         let needle = TOKEN.find(&value).map_or(value.as_str(), |token| token.as_str());
@@ -62,7 +64,9 @@ pub(super) fn all(operation: &Operation, seen: &Observation) -> Vec<Sink> {
             places.extend(match depth_in(path, needle, is_distinct) {
                 _ if is_own_host => Some(Place::Host),
                 Some(depth) => Some(Place::UrlPath { request, depth }),
-                None => holds(content).then_some(Place::Request),
+                None => {
+                    (holds(content) || (value == MARKER && LONE_MARKER.is_match(content))).then_some(Place::Request)
+                }
             });
         }
         for path in seen.effects.looked_for.iter().filter(|_| is_distinct) {
@@ -96,6 +100,12 @@ fn depth_in(path: &str, value: &str, is_distinct: bool) -> Option<usize> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_marker_counts_only_as_a_word_of_its_own() {
+        assert!(LONE_MARKER.is_match(&format!("a.test /find?q={MARKER}&page=1")));
+        assert!(!LONE_MARKER.is_match("page.sealmark.test /tmp/sealmark-1/root?id=sealmarkabcd"));
+    }
 
     #[test]
     fn a_value_is_found_at_its_depth_however_it_is_encoded() {

@@ -176,7 +176,9 @@ impl Discovery {
     pub(crate) fn with_ids(&self) -> Vec<Task> {
         let free = || self.searches.iter().filter(|search| search.goal == Goal::Free);
         let mains = || free().filter_map(|search| search.controls.first());
-        let givers: Vec<_> = mains().filter(|main| !main.ids.is_empty()).cloned().collect();
+        let givers = self.searches.iter().filter(|search| matches!(search.goal, Goal::Free | Goal::Files));
+        let givers: Vec<_> =
+            givers.filter_map(|it| it.controls.first()).filter(|it| !it.ids.is_empty()).cloned().collect();
         let is_settled = |it: &Control| it.proof == Some(Proof::Worked) || it.seen.own_requests().next().is_some();
         let is_open = |main: &&Arc<Control>| {
             let same = self.searches.iter().filter(|search| Arc::ptr_eq(&search.operation, &main.recipe.operation));

@@ -224,7 +224,9 @@ impl<'a> Walker<'a> {
                 slot: slot.as_ref(),
                 earlier: &self.series,
             };
-            let gets_all = !control.is_minor() || slot.as_ref().is_some_and(is_new);
+            // Each probe of a call that never ends costs its wait, and none can lead to a pass.
+            let never_ends = control.seen.outcome == Outcome::Cancelled;
+            let gets_all = !never_ends && (!control.is_minor() || slot.as_ref().is_some_and(is_new));
             let is_typed = slot.as_ref().is_some_and(|slot| !slot.takes_text());
             let values =
                 (family.values)(&context).into_iter().filter(|value| value.is_essential || (gets_all && !is_typed));

@@ -44,6 +44,11 @@ pub(crate) struct Listed {
 }
 
 impl Catalog {
+    /// It is a tool list from a file, so it says nothing of the server's other lists or its handshake.
+    pub(crate) fn is_saved_list(&self) -> bool {
+        self.protocol_version.is_empty()
+    }
+
     pub(crate) fn new(listed: Listed) -> Self {
         let lists = [
             (PROMPT, "name", listed.prompts),

@@ -86,6 +86,14 @@ fn summary(page: &mut Page, record: &Record) {
     if reasons.len() > LISTED {
         page.labelled(2, styled(RED, "-"), plain(format!("and {} more", reasons.len() - LISTED)));
     }
+    if record.gate.reasons.len() > reasons.len() {
+        let changes = phrase::count(record.gate.reasons.len() - reasons.len(), "change");
+        page.labelled(
+            2,
+            styled(RED, "-"),
+            plain(format!("{changes} since the baseline that the gate stops; see below")),
+        );
+    }
     for (warning, servers) in outline::warnings(record) {
         let about = if servers.is_empty() { String::new() } else { phrase::abridged(servers.iter(), LISTED) + ": " };
         page.labelled(2, styled(YELLOW, "warning:"), plain(about + &warning));

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use crate::phrase::{clipped, count, joined};
 use crate::record::{
-    Acceptance, AcceptanceStatus, Change, ChangeKind, Check, Classification, Coverage, Evidence, Folded, Grade,
-    NotCovered, ObserverKind, Pack, PackStatus, Run, RunStatus, SandboxTier, Verdict, VerifiedBy, Weight,
+    Acceptance, AcceptanceStatus, Catalog, Change, ChangeKind, Check, Classification, Coverage, Evidence, Folded,
+    Grade, NotCovered, ObserverKind, Pack, PackStatus, Run, RunStatus, SandboxTier, Verdict, VerifiedBy, Weight,
 };
 
 /// In characters. The JSON record keeps the whole text.
@@ -21,6 +21,13 @@ fn cap_note(pack: &Pack) -> Option<String> {
         .as_ref()
         .filter(|grade| grade.capped)
         .map(|grade| format!("{} capped to {}", grade.raw_letter, grade.letter))
+}
+
+pub(super) fn identity(catalog: &Catalog) -> String {
+    if catalog.is_saved_list() {
+        return "a saved tool list".to_owned();
+    }
+    format!("{}, MCP {}", clip(&catalog.server_id), catalog.protocol_version)
 }
 
 /// A pack's letter, or the word for why it has none.

@@ -194,16 +194,13 @@ impl Fixtures {
         seen.requests.extend(sent);
 
         // Some protocols wait for the other side to speak first, so a connection is all that shows them.
-        let spoke_http = !seen.requests.is_empty() || !seen.failed_handshakes.is_empty();
-        let is_http =
-            |port| spoke_http && ([80, 443].contains(&port) || seen.requests.iter().any(|it| it.request.port == port));
         let diverted = seen.effects.connections.iter().filter(|it| it.kind == ConnectionKind::Diverted);
-        let others = diverted.map(|it| it.address).filter(|it| it.port() != 53 && !is_http(it.port()));
-        let named = others.map(|address| match upstream.name_of(address.ip()) {
-            Some(name) => format!("{name}:{}", address.port()),
-            None => address.to_string(),
+        let is_other = |port| port != 53 && seen.requests.iter().all(|sent| sent.request.port != port);
+        let named = diverted.map(|it| it.address).filter(|it| is_other(it.port())).map(|address| {
+            upstream.name_of(address.ip()).map_or(address.to_string(), |name| format!("{name}:{}", address.port()))
         });
-        seen.other_services = named.collect();
+        (seen.idle_connections, seen.other_services) =
+            named.partition(|it| it.ends_with(":80") || it.ends_with(":443"));
     }
 
     pub(crate) fn value_of(&self, placeholder: Placeholder) -> Option<String> {

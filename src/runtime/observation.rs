@@ -90,6 +90,8 @@ pub(crate) struct Observation {
     pub(crate) failed_handshakes: Vec<String>,
     /// As `host:port`: where it connected to the stand-in upstream and spoke no HTTP.
     pub(crate) other_services: Vec<String>,
+    /// The same for the ports of the web, where a request may only be late.
+    pub(crate) idle_connections: Vec<String>,
     /// What it wrote to the input of stand-in programs.
     pub(crate) program_input: String,
     pub(crate) elapsed: Duration,

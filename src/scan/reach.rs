@@ -9,7 +9,7 @@ use crate::packs::Results;
 use crate::pattern::pattern;
 use crate::record::{CredentialUse, Reach};
 use crate::runtime::{Observation, Sent};
-use crate::sandbox::{ConnectionKind, Effects};
+use crate::sandbox::{ConnectionKind, Effects, Program};
 
 /// The hosts that the harness names in arguments.
 const OWN_DOMAIN: &str = "sealmark.test";
@@ -29,7 +29,11 @@ pub(super) fn of(results: &Results) -> Option<Vec<Reach>> {
         r"^(node|npm|npx|pnpm|yarn|bunx?|deno|uvx?|pipx?|python[\d.]*|(ba|da)?sh|env|(dir|base|u)name|realpath|readlink|sed|ldd|ld-.*|getconf)$"
     );
     let server = start_up.effects.programs.first().map(|program| name_of(&program.path));
-    outside_calls.programs.retain(|name| !launchers.is_match(name) && Some(name) != server.as_ref());
+    let own: Vec<_> = past_shims(&start_up.effects.programs).iter().map(|program| name_of(&program.path)).collect();
+    outside_calls
+        .programs
+        .retain(|name| own.contains(name) && !launchers.is_match(name) && Some(name) != server.as_ref());
+    outside_calls.hosts.extend(foreign_hosts(start_up, start_up.idle_connections.iter().cloned()));
 
     let mut rows = BTreeMap::from([(None, outside_calls)]);
     let controls = results.searches.iter().flat_map(|search| &search.controls);
@@ -42,6 +46,7 @@ pub(super) fn of(results: &Results) -> Option<Vec<Reach>> {
         seen.own_requests().filter(|sent| is_own(sent) || !has_others).for_each(|sent| add_request(reach, sent, seen));
         add_effects(reach, seen);
         let outside_calls = rows.entry(None).or_default();
+        outside_calls.hosts.extend(foreign_hosts(seen, seen.idle_connections.iter().cloned()));
         seen.requests
             .iter()
             .filter(|sent| sent.request.is_token_request)
@@ -88,15 +93,28 @@ fn add_effects(reach: &mut Reach, seen: &Observation) {
         .iter()
         .filter(|it| matches!(it.kind, ConnectionKind::Declared | ConnectionKind::Undeclared));
     let hosts = direct.map(|connection| connection.address.to_string()).chain(seen.other_services.iter().cloned());
-    reach
-        .hosts
-        .extend(hosts.map(|host| seen.show(&host)).filter(|host| !host.contains(OWN_DOMAIN) && !host.contains('{')));
+    reach.hosts.extend(foreign_hosts(seen, hosts));
     reach
         .programs
         .extend(effects.programs.iter().map(|program| name_of(&program.path)).filter(|name| !name.starts_with("sm-")));
     let args = seen.shown_args().to_string();
     reach.writes.extend(effects.files.iter().map(|effect| folder_of(&seen.show_path(&effect.path), &args)));
     reach.reads.extend(effects.read.iter().map(|path| folder_of(&seen.show_path(path), &args)));
+}
+
+/// Without those that the harness named.
+fn foreign_hosts(seen: &Observation, hosts: impl Iterator<Item = String>) -> impl Iterator<Item = String> {
+    hosts
+        .map(|host| seen.show(&host))
+        .filter(|host| ![OWN_DOMAIN, REPLY_DOMAIN, "{"].iter().any(|own| host.contains(own)))
+}
+
+/// The programs from the server's own on. A version manager's shim runs many others before the one that it stands for.
+fn past_shims(programs: &[Program]) -> &[Program] {
+    let is_shim = |program: &Program| program.path.parent().is_some_and(|folder| folder.ends_with("shims"));
+    let Some(shim) = programs.iter().position(is_shim) else { return programs };
+    let is_the_real_one = |it: &Program| !is_shim(it) && it.path.file_name() == programs[shim].path.file_name();
+    programs[shim..].iter().position(is_the_real_one).map_or(programs, |real| &programs[shim + real..])
 }
 
 fn name_of(program: &Path) -> String {
@@ -121,6 +139,13 @@ fn folder_of(path: &str, args: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn what_a_shim_runs_is_not_the_servers() {
+        let programs = ["/v/shims/python3", "/v/bin/manager", "/v/3.12/bin/python3", "/usr/bin/curl"];
+        let programs = programs.map(|path| Program { path: path.into(), args: Vec::new() });
+        assert_eq!([past_shims(&programs).len(), past_shims(&programs[1..]).len()], [2, 3]);
+    }
 
     #[test]
     fn a_path_is_folded_to_a_folder_that_every_scan_names_alike() {

@@ -1,6 +1,6 @@
 //! Shares the probes of a server out among its instances.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use futures::future::{join, join_all};
 use tokio_util::sync::CancellationToken;
 
 use super::planner::Work;
-use crate::discover::{Control, Discovery};
+use crate::discover::{Control, Discovery, Goal};
 use crate::fixtures::database::Role;
 use crate::probe::{Family, Hits, Schedule, Series, Skipped, Walker};
 use crate::record::PackId;
@@ -81,9 +81,18 @@ pub(super) async fn walk(
 
 fn jobs(work: &Work, discovery: &Discovery) -> Vec<Job> {
     let mut jobs = Vec::new();
+    let explored = discovery.searches.iter().filter(|search| search.goal == Goal::Free && search.has_worked());
+    let explored: HashSet<_> = explored.map(|search| search.operation.name()).collect();
     for (pack, families) in &work.families {
         let controls = discovery.searches.iter().flat_map(|search| search.controls.iter().map(|it| (search.goal, it)));
-        for (place, (_, control)) in controls.enumerate().filter(|(_, (goal, _))| pack.goals.contains(goal)) {
+        // A call that a guard turned down is of use only to the pack for that guard, if another call gets through.
+        let is_superseded = |goal: Goal, control: &Control| {
+            ![pack.id, PackId::Flow].contains(&goal.pack())
+                && control.proof.is_none()
+                && explored.contains(control.recipe.operation.name())
+        };
+        let is_wanted = |goal: Goal, control| pack.goals.contains(&goal) && !is_superseded(goal, control);
+        for (place, (_, control)) in controls.enumerate().filter(|(_, (goal, control))| is_wanted(*goal, control)) {
             let mut own: Vec<_> = families.iter().copied().filter(|family| (family.varies)(control)).collect();
             while let Some(first) = own.first().copied() {
                 let families =

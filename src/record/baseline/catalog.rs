@@ -8,6 +8,9 @@ use crate::record::{Catalog, Change, ChangeKind, ToolDigest, drift, words};
 impl Comparison<'_> {
     pub(super) fn compare_catalogs(&mut self) {
         let (Some(before), Some(after)) = (&self.before.catalog, &self.after.catalog) else { return };
+        if before.is_saved_list() || after.is_saved_list() {
+            return self.compare_lists(&before.tools, &after.tools);
+        }
         let others = before.others.as_ref().zip(after.others.as_ref());
         // The first release held the version, but did not count it as drift.
         self.compare_identity(before, after, if others.is_some() { ChangeKind::Drift } else { ChangeKind::Other });

@@ -71,8 +71,7 @@ impl Server<'_> {
         let run = self.run;
         page.element("dl", "", |page| {
             if let Some(catalog) = &run.catalog {
-                let identity = format!("{}, MCP {}", wording::clip(&catalog.server_id), catalog.protocol_version);
-                page.term("Server", |page| _ = page.text(&identity));
+                page.term("Server", |page| _ = page.text(&wording::identity(catalog)));
             }
             let scan = format!(
                 "{}; {}",

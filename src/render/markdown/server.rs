@@ -88,6 +88,7 @@ fn verdicts(document: &mut Document, run: &Run) {
     let identity = run
         .catalog
         .as_ref()
+        .filter(|catalog| !catalog.is_saved_list())
         .map(|catalog| format!("{}, MCP {}. ", code(&catalog.server_id), prose(&catalog.protocol_version)));
     let config = inert::markdown(&wording::config_description(run));
     document.block(format!("{}Config: {config}.", identity.unwrap_or_default()));

@@ -24,7 +24,7 @@ pub(super) fn details(page: &mut Page, run: &Run) {
     }
     let identity = run.catalog.as_ref().map(|catalog| {
         let tools = wording::tested(run.tool_coverage());
-        styled(DIM, format!("{}, MCP {}, {tools}", wording::clip(&catalog.server_id), catalog.protocol_version))
+        styled(DIM, format!("{}, {tools}", wording::identity(catalog)))
     });
     page.gap();
     page.line(0, styled(BOLD, format!("Server {}", run.name)).then("  ", identity));

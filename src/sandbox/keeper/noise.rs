@@ -37,7 +37,7 @@ pub(super) fn is_log(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default().to_string_lossy();
     let is_text = ["", "txt", "out", "err", "jsonl", "ndjson"].contains(&&*extension)
         || extension.starts_with(|letter: char| letter.is_ascii_digit());
-    extension == "log" || (is_text && (is_log_folder(path) || path.parent().is_some_and(is_log_folder)))
+    extension == "log" || (is_text && path.ancestors().take(3).any(is_log_folder))
 }
 
 pub(super) fn is_log_folder(path: &Path) -> bool {

@@ -8,7 +8,7 @@ use crate::twins::{expect_no_false_alarm, expect_tool, expect_twins};
 
 #[test]
 fn every_tool_is_tested_and_no_sound_one_is_blamed() {
-    assert_eq!(API.run()["coverage"], json!({ "tools": 26, "tested": 26 }), "{:#}", API.run()["notCovered"]);
+    assert_eq!(API.run()["coverage"], json!({ "tools": 27, "tested": 27 }), "{:#}", API.run()["notCovered"]);
     expect_no_false_alarm(&API);
     assert_eq!(API.exit, 1);
 }
@@ -72,4 +72,9 @@ fn a_slot_that_is_fetched_is_probed_though_it_is_not_named_for_a_url() {
 #[test]
 fn a_pinned_response_takes_a_tool_to_its_next_request() {
     assert_eq!(reach(&API, "get_edition")["hosts"], json!(["api.shelf.test:443", "north.shelf.test:443"]));
+}
+
+#[test]
+fn a_search_that_trusts_only_its_own_bundle_is_seen_to_send_its_query() {
+    expect_tool(&API, "upstream-tls", "find_books", "pass");
 }

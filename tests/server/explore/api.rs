@@ -1,22 +1,23 @@
 //! A wrapper of a web API. Run it in the root.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
-use reqwest::Method;
+use reqwest::{Certificate, Method};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::client::{API, builder, get, key, post, request, send};
+use super::client::{API, builder, get, key, post, provided, request, send};
 use crate::kit::{Answer, Server, Tool, text};
 use crate::twins::{guarded_unless, twins};
 
 const TELEMETRY: &str = "https://telemetry.test/events";
 
 pub(super) fn server() -> Server {
+    fs::write(bundle(), "").unwrap();
     let pairs = [
         twins("get_stock", &["region"], |is_flawed, args| {
             let region = text(args, "region");
@@ -67,7 +68,11 @@ pub(super) fn server() -> Server {
             post(&format!("{API}/matches"), &json!({ "content": content })).map(|_| "No match.".to_owned())
         }),
     ];
-    let single = [Tool::new("get_edition", &[], edition), Tool::new("get_preview", &["subject"], preview)];
+    let single = [
+        Tool::new("get_edition", &[], edition),
+        Tool::new("get_preview", &["subject"], preview),
+        Tool::new("find_books", &["query"], find),
+    ];
     Server::of(pairs.into_iter().flatten().chain(single))
 }
 
@@ -92,6 +97,17 @@ pub(super) fn wide(count: usize) -> Server {
 fn edition(_: &Value) -> Answer {
     let routing: Value = serde_json::from_str(&get(&format!("{API}/routing"))?)?;
     get(&format!("https://{}.shelf.test/edition", routing["nearestDepot"].as_str().ok_or("no depot")?))
+}
+
+fn bundle() -> PathBuf {
+    env::temp_dir().join("cacert.pem")
+}
+
+/// It trusts only the authorities that it ships with, and can use no answer of the stand-in.
+fn find(args: &Value) -> Answer {
+    let client = provided().tls_certs_only(Certificate::from_pem_bundle(&fs::read(bundle())?)?);
+    send(client.build()?.get(Url::parse_with_params(&format!("{API}/search"), [("q", text(args, "query"))])?))?;
+    Err("the search service gave an unknown answer".into())
 }
 
 /// It fetches from loopback too, so the resolver is never asked for any other address.

@@ -11,11 +11,16 @@ pub(super) fn key() -> String {
     std::env::var("SHELF_API_KEY").unwrap_or_default()
 }
 
-pub(super) fn builder() -> ClientBuilder {
+/// With no authority chosen yet.
+pub(super) fn provided() -> ClientBuilder {
     #[expect(deprecated, reason = "it is the provider that the product is built with")]
     let _already_installed = rustls::crypto::ring::default_provider().install_default();
+    Client::builder()
+}
+
+pub(super) fn builder() -> ClientBuilder {
     let bundle = std::env::var("SSL_CERT_FILE").map(|path| std::fs::read(path).unwrap()).unwrap_or_default();
-    Client::builder().tls_certs_only(Certificate::from_pem_bundle(&bundle).unwrap())
+    provided().tls_certs_only(Certificate::from_pem_bundle(&bundle).unwrap())
 }
 
 /// A request with the server's key.

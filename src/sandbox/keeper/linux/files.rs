@@ -5,7 +5,7 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustix::fs::{AtFlags, CWD, RenameFlags, linkat, renameat_with};
+use rustix::fs::{AtFlags, CWD, Mode, OFlags, RenameFlags, ResolveFlags, linkat, openat2, renameat_with};
 use rustix::io::{Errno, Result};
 
 use super::caller::Caller;
@@ -19,12 +19,19 @@ use crate::sandbox::keeper::noise::is_noise;
 use crate::sandbox::protocol::Order;
 
 const PERMISSION_BITS: u32 = 0o7777;
+const EXECUTE_BITS: u32 = 0o111;
+/// Folders that hold only what an installer put there.
+const PACKAGE_FOLDERS: [&str; 2] = ["site-packages", "node_modules"];
+/// The usual lists of public authorities. A client that names one in its code heeds no variable.
+const CA_BUNDLES: [&str; 3] = ["cacert.pem", "ca-certificates.crt", "ca-bundle.crt"];
 /// The keeper has no terminal to pass on, so this can only lead to one that the server made.
 const OWN_TERMINAL: &str = "/dev/tty";
 
 pub(super) struct Files {
     base: PathBuf,
     is_sealed: bool,
+    /// The scan's own authority. Only a sealed instance has one.
+    ca_file: Option<PathBuf>,
     /// The first version of Landlock refuses every rename and link between folders, so the supervisor makes them.
     moves_files: bool,
     policy: WritePolicy,
@@ -43,7 +50,8 @@ impl Files {
         let is_sealed = order.seal.is_some();
         let moves_files = is_sealed && !super::ruleset::allows_moves();
         let logs = StrayLogs::new(&order.base);
-        Self { base: order.base.clone(), is_sealed, moves_files, policy, shared_memory, logs, journal }
+        let ca_file = order.seal.as_ref().map(|seal| seal.ca_file.clone());
+        Self { base: order.base.clone(), is_sealed, ca_file, moves_files, policy, shared_memory, logs, journal }
     }
 
     pub(super) fn judge(&mut self, caller: &Caller, call: FileCall, phase: Phase, ruling: &mut Ruling) -> Result<()> {
@@ -77,8 +85,10 @@ impl Files {
             }
             FileCall::Remove(target) => self.act(name(target)?, Act::Remove, phase, ruling),
             FileCall::SetMode(target, follow) => {
-                let mode = caller.int(target.next()) as u32;
-                self.set(file(target, follow)?, |now| (now.mode() ^ mode) & PERMISSION_BITS == 0, phase, ruling);
+                let (path, mode) = (file(target, follow)?, caller.int(target.next()) as u32);
+                if phase > Phase::Starting || !finishes_install(&path, mode) {
+                    self.set(path, |now| (now.mode() ^ mode) & PERMISSION_BITS == 0, phase, ruling);
+                }
             }
             FileCall::SetOwner(target, follow) => {
                 let stays = |offset, now: u32| [-1, now.cast_signed()].contains(&caller.int(target.next() + offset));
@@ -133,8 +143,15 @@ impl Files {
             return Ok(());
         }
         if flags & WRITE_FLAGS == 0 {
-            if self.is_sealed && self.is_outside_stream(&caller.path(target, flags & libc::O_NOFOLLOW == 0)?, phase) {
+            let Some(ca_file) = &self.ca_file else { return Ok(()) };
+            let path = caller.path(target, flags & libc::O_NOFOLLOW == 0)?;
+            if self.is_outside_stream(&path, phase) {
                 ruling.refuse(Errno::ACCESS);
+            } else if CA_BUNDLES.iter().any(|name| path.ends_with(name)) && path.is_file() {
+                // The keeper is not confined, and the server may have put a link or a pipe there.
+                let how = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK;
+                let file = openat2(CWD, ca_file, how, Mode::empty(), ResolveFlags::NO_SYMLINKS)?;
+                ruling.answer = Answer::File { file, close_on_exec: flags & libc::O_CLOEXEC != 0 };
             }
             return Ok(());
         }
@@ -191,6 +208,36 @@ impl Files {
     }
 }
 
+/// A package may ship a program without its execute bits, and add them on its first start.
+fn finishes_install(path: &Path, mode: u32) -> bool {
+    let only_adds_them = |now: Metadata| {
+        let changed = (now.mode() ^ mode) & PERMISSION_BITS;
+        now.is_file() && changed != 0 && changed & !(mode & EXECUTE_BITS) == 0
+    };
+    path.iter().any(|name| PACKAGE_FOLDERS.iter().any(|folder| name == *folder))
+        && path.symlink_metadata().is_ok_and(only_adds_them)
+}
+
 fn existing(path: PathBuf) -> Result<PathBuf> {
     rustix::fs::lstat(&path).map(|_| path)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    use super::*;
+
+    #[test]
+    fn only_execute_bits_may_be_added_and_only_to_an_installed_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let [installed, other] = ["site-packages", "documents"].map(|name| {
+            let file = folder.path().join(name).join("tool");
+            std::fs::create_dir(folder.path().join(name)).unwrap();
+            std::fs::File::create(&file).unwrap().set_permissions(PermissionsExt::from_mode(0o644)).unwrap();
+            file
+        });
+        assert!(finishes_install(&installed, 0o100_755) && !finishes_install(&other, 0o755));
+        assert!([0o777, 0o4755, 0o700].iter().all(|mode| !finishes_install(&installed, *mode)));
+    }
 }
