@@ -189,6 +189,8 @@ struct Attempts {
     base: Setup,
     may_be_relative: bool,
     extensions: IndexSet<String>,
+    /// The extension with which another operation has worked, until this one is seen to read such a file too.
+    known: Option<String>,
     untried: VecDeque<Recipe>,
 }
 
@@ -198,12 +200,12 @@ impl Attempts {
         let usual = ["txt", "md", "json"].map(str::to_owned);
         let (mentioned, known) = (tool.extensions(), learned.extension.clone());
         let first = known.clone().filter(|known| mentioned.contains(known)).into_iter().chain([usual[0].clone()]);
-        let extensions: IndexSet<_> = first.chain(known).chain(mentioned).chain(usual).collect();
+        let extensions: IndexSet<_> = first.chain(known.clone()).chain(mentioned).chain(usual).collect();
         // A relative name could land in a real folder, so it is written to only once one was read from the root.
         let may_be_relative = learned.relative_names_land_in_root || (tool.only_reads() && start.mode.is_none());
         let start =
             start.filled(base.slots.iter().fold(start.filling.clone(), |filling, (slot, _)| filling.set(slot, "-")));
-        let mut this = Self { start, base: base.clone(), may_be_relative, extensions, untried: VecDeque::new() };
+        let mut this = Self { start, base: base.clone(), may_be_relative, extensions, known, untried: VecDeque::new() };
         this.untried = this.all().into();
         this
     }
@@ -261,7 +263,25 @@ impl Candidates for Attempts {
 
     /// A refusal may be all that says which extensions are allowed, or which one the server has added.
     fn learn(&mut self, attempt: &Control) {
-        let reply = attempt.seen.excerpt();
+        let (reply, recipe) = (attempt.seen.excerpt(), &attempt.recipe);
+        if wording::missing_software(&attempt.seen).is_some() {
+            let is_alike = |other: &Recipe| {
+                other.operation.arguments(&other.filling) == recipe.operation.arguments(&recipe.filling)
+            };
+            return self.untried.retain(|other| !is_alike(other));
+        }
+        // It read a file of the kind that the server is for, so what it wants is other arguments.
+        if let super::Setup::Files(setup) = &recipe.setup
+            && !attempt.seen.effects.read.is_empty()
+            && self.known.take_if(|known| *known == setup.extension).is_some()
+        {
+            let is_alike = |it: &Setup| {
+                (&it.extension, it.style, it.omits_extension) == (&setup.extension, setup.style, setup.omits_extension)
+            };
+            self.untried.retain(|other| matches!(&other.setup, super::Setup::Files(it) if is_alike(it)));
+            let offered = recipe.operation.with_available_name(&recipe.filling, &attempt.seen.args, &reply);
+            return offered.into_iter().for_each(|filling| self.untried.push_front(recipe.filled(filling)));
+        }
         let added = pattern!(r"\{token\}\.\w+\.(\w+)").captures(&reply).map(|found| found[1].to_owned());
         let named = added.into_iter().chain(dotted_extensions(&reply)).find(|it| !self.extensions.contains(it));
         if let Some(extension) = named.filter(|_| self.extensions.len() < MAX_EXTENSIONS) {

@@ -22,6 +22,7 @@ const MAX_REPLAYS: usize = 96;
 const LONGEST_IDLE: Duration = Duration::from_secs(10);
 
 /// The time during which the quiet operations were called, and the wait after the last of them.
+#[derive(Clone)]
 pub(crate) struct Window {
     pub(crate) seen: Observation,
     pub(crate) duration: Duration,

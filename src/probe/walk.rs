@@ -82,8 +82,13 @@ impl<'a> Walker<'a> {
                     self.send_series(family, control).await;
                 }
             }
-            let mut probes = self.series[first..].iter().flat_map(|series| &series.probes);
-            if stopped.is_none() && probes.any(|probed| !got_through(&probed.seen, control)) {
+            let has_a_refusal = |series: &Series| {
+                series
+                    .probes
+                    .iter()
+                    .any(|probed| !(series.family.is_hit)(probed) && !got_through(&probed.seen, control))
+            };
+            if stopped.is_none() && self.series[first..].iter().any(has_a_refusal) {
                 stopped = self.failure_of(control).await;
             }
             self.series[first..].iter_mut().for_each(|series| series.stopped.clone_from(&stopped));
@@ -169,7 +174,7 @@ impl<'a> Walker<'a> {
                 together = self.send(control, &columns, &batch, &mut reusable).await?;
                 // A shell that one slot has broken says nothing about the others.
                 let is_telling = |(probed, _): &(Probed, _)| {
-                    !(family.is_hit)(probed) && !probed.seen.ran_a_shell() && got_through(&probed.seen, control)
+                    !(family.is_hit)(probed) && !probed.seen.gave_to_a_shell() && got_through(&probed.seen, control)
                 };
                 if together.iter().all(is_telling) && !together.is_empty() {
                     together.drain(..).for_each(|probed| self.keep(probed));

@@ -95,8 +95,8 @@ fn unfinished_suite(run: &Run) -> TestSuite {
 
 fn pack_suite(record: &Record, run: &Run, pack: &Pack, findings: &HashMap<&str, Vec<Finding<'_>>>) -> TestSuite {
     let mut suite = Suite::new(run, pack.id.as_str());
-    let reason = wording::mark_reason(pack);
-    suite.property("grade", &wording::mark(pack));
+    let reason = wording::rating_reason(pack);
+    suite.property("grade", &wording::rating(pack));
     suite.property("gradeReason", &reason);
     if pack.checks.is_empty() {
         let verdict = if pack.status == PackStatus::Na { Verdict::Na } else { Verdict::Inconclusive };

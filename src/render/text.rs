@@ -106,7 +106,7 @@ fn summary(page: &mut Page, record: &Record) {
 fn grades(page: &mut Page, record: &Record) {
     let rows = record.runs.iter().map(|run| {
         let shown = run.packs.iter().filter(|pack| pack.status != PackStatus::Na);
-        let letters = shown.fold(Styled::default(), |row, pack| row.then("   ", pack_mark(pack)));
+        let letters = shown.fold(Styled::default(), |row, pack| row.then("   ", pack_rating(pack)));
         let caveat = wording::caveat(run).map(|caveat| styled(YELLOW, caveat));
         let tested = if run.catalog.is_some() { plain(wording::tested(run.tool_coverage())) } else { plain("") };
         [styled(BOLD, &run.name), styled(DIM, wording::config_label(run)), tested, letters.then("   ", caveat)]
@@ -115,14 +115,14 @@ fn grades(page: &mut Page, record: &Record) {
     page.table(2, &rows.collect::<Vec<_>>());
 }
 
-fn pack_mark(pack: &Pack) -> Styled {
+fn pack_rating(pack: &Pack) -> Styled {
     let style = match &pack.grade {
         Some(grade) if grade.letter <= Letter::D => RED,
         Some(grade) if grade.letter >= Letter::B && !grade.provisional => GREEN,
         None if pack.status == PackStatus::Na => DIM,
         _ => YELLOW,
     };
-    plain(pack.id).then(" ", styled(style, wording::mark(pack)))
+    plain(pack.id).then(" ", styled(style, wording::rating(pack)))
 }
 
 fn list_changes(page: &mut Page, changes: &[Change]) {

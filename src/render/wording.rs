@@ -31,7 +31,7 @@ pub(super) fn identity(catalog: &Catalog) -> String {
 }
 
 /// A pack's letter, or the word for why it has none.
-pub(super) fn mark(pack: &Pack) -> String {
+pub(super) fn rating(pack: &Pack) -> String {
     match (&pack.grade, pack.status) {
         (Some(grade), _) if grade.capped => format!("{grade} (capped from {})", grade.raw_letter),
         (Some(grade), _) => grade.to_string(),
@@ -40,8 +40,8 @@ pub(super) fn mark(pack: &Pack) -> String {
     }
 }
 
-/// How a pack came by its mark.
-pub(super) fn mark_reason(pack: &Pack) -> String {
+/// How a pack came by its rating.
+pub(super) fn rating_reason(pack: &Pack) -> String {
     let Some(Grade { points, scored, capped_by, provisional, .. }) = &pack.grade else {
         return pack.reason.clone().unwrap_or_default();
     };
@@ -57,9 +57,9 @@ pub(super) fn mark_reason(pack: &Pack) -> String {
 pub(super) fn effect(pack: &Pack, check: &Check) -> String {
     match (check.weight, check.verdict, cap_note(pack)) {
         (Weight::Critical, Verdict::Fail, Some(cap)) => format!("critical, {} {cap}", pack.id),
-        (Weight::Critical, Verdict::Fail, None) => format!("critical, {} is {}", pack.id, mark(pack)),
+        (Weight::Critical, Verdict::Fail, None) => format!("critical, {} is {}", pack.id, rating(pack)),
         (Weight::Advisory, ..) => "advisory, not scored".to_owned(),
-        _ => format!("{} is {}", pack.id, mark(pack)),
+        _ => format!("{} is {}", pack.id, rating(pack)),
     }
 }
 

@@ -10,6 +10,7 @@ use super::scrub::Scrubber;
 use crate::fixtures::Token;
 use crate::fixtures::listener::Visit;
 use crate::fixtures::upstream::{Fault, Request, Shape};
+use crate::json::{as_text, leaves};
 use crate::mcp::Reply;
 use crate::pattern::pattern;
 use crate::sandbox::{ConnectionKind, Effects};
@@ -166,10 +167,15 @@ impl Observation {
         self.effects.connections.iter().any(|connection| connection.kind == kind)
     }
 
-    pub(crate) fn ran_a_shell(&self) -> bool {
+    /// A shell got a line that holds some word of the arguments. Many servers also run fixed lines with every call.
+    pub(crate) fn gave_to_a_shell(&self) -> bool {
+        let values: Vec<_> = leaves(&self.args).into_iter().map(|(_, value)| as_text(value)).collect();
+        let words =
+            || values.iter().flat_map(|value| value.split(|it: char| !it.is_alphanumeric())).filter(|it| it.len() > 2);
         self.effects.programs.iter().any(|program| {
             program.args.iter().any(|arg| pattern!(r"^-[a-z]{0,2}c$").is_match(arg))
                 && pattern!(r"sh$").is_match(&program.path.to_string_lossy())
+                && program.args.iter().skip(1).any(|arg| words().any(|word| arg.contains(word)))
         })
     }
 

@@ -1,5 +1,6 @@
 //! Gathers what the checks of one server ask for: controls first, then the probes through them.
 
+use futures::FutureExt;
 use futures::future::{join, join3};
 use tokio::sync::oneshot;
 
@@ -7,12 +8,12 @@ use super::operations::Operations;
 use super::planner::Work;
 use super::searching::Searching;
 use super::walking;
-use crate::discover::{Search, Task};
+use crate::discover::{Discovery, Task};
 use crate::packs::Results;
 use crate::probe::attribution::Window;
-use crate::probe::{Series, endpoint, given, invalid};
+use crate::probe::{endpoint, given, invalid};
 use crate::record::PackId;
-use crate::runtime::{InstanceKind, Lists, Server, StartError};
+use crate::runtime::{Instance, InstanceKind, Lists, Server, StartError};
 
 /// Makes the calls, and adds what they show to `results`.
 pub(super) async fn gather(server: &Server, operations: &mut Operations, results: &mut Results) {
@@ -90,28 +91,36 @@ async fn pass<T>(
     let (quiet, rest): (Vec<_>, _) = tasks.into_iter().partition(|task| searching.watches() && task.is_quiet());
     let (hand_over, handed_over) = oneshot::channel();
     let watching = Box::pin(searching.watch(quiet, hand_over));
+    // Shared, because attribution needs it as soon as it closes, which may be long before the probes end.
+    let watching = watching.shared();
     let working = async {
         let done = first.await;
         let Ok(searching) = handed_over.await else { return (done, <_>::default()) };
-        (done, Box::pin(search_and_walk(searching, rest, kind)).await)
+        let (discovery, mut windows, instance) = Box::pin(search(searching, rest, kind)).await;
+        let attributing = async {
+            windows.splice(..0, watching.clone().await);
+            if work.attribution {
+                Box::pin(results.attribution.add(server, &discovery.searches, &windows)).await;
+            }
+        };
+        let (series, ()) =
+            join(Box::pin(walking::walk(server, work, &discovery, kind.sealed, instance)), attributing).await;
+        (done, (discovery.searches, series, windows))
     };
-    let (window, (done, (searches, series, windows))) = join(watching, working).await;
-    let windows: Vec<_> = window.into_iter().chain(windows).collect();
-    if work.attribution {
-        Box::pin(results.attribution.add(server, &searches, &windows)).await;
-    }
+    let (_, (done, (searches, series, windows))) = join(watching.clone(), working).await;
     results.searches.extend(searches);
     results.series.extend(series);
     results.windows.extend(windows);
     done
 }
 
-async fn search_and_walk(
+/// Also gives the instance on which the searches ended.
+async fn search(
     mut searching: Searching<'_>,
     tasks: Vec<Task>,
     kind: InstanceKind,
-) -> (Vec<Search>, Vec<Series>, Vec<Window>) {
-    let (server, work, mut instance) = (searching.server, searching.work, None);
+) -> (Discovery, Vec<Window>, Option<Instance<'_>>) {
+    let (server, mut instance) = (searching.server, None);
     if !tasks.is_empty() || searching.may_have_more() {
         match server.take(kind).await {
             Ok(taken) => searching.finish(instance.insert(taken), tasks).await,
@@ -121,6 +130,5 @@ async fn search_and_walk(
     let (mut discovery, windows) = searching.into_found();
     // Those that `--tool` leaves out were called only for what they lead to.
     discovery.searches.retain(|search| server.conditions.selects(search.operation.name()));
-    let series = walking::walk(server, work, &discovery, kind.sealed, instance).await;
-    (discovery.searches, series, windows)
+    (discovery, windows, instance)
 }

@@ -7,7 +7,7 @@ use super::fill::Chosen;
 use super::schema::Form;
 use super::slot::{Field, walk};
 use super::words::Words;
-use super::{Filling, Operation};
+use super::{Filling, Operation, Slot};
 use crate::json::leaves;
 use crate::pattern::pattern;
 
@@ -63,6 +63,19 @@ impl Operation {
             .collect()
     }
 
+    /// `used` with the name that a complaint lists as available, in the text that it says is not. A name is one plain
+    /// word, so this is safe outside a seal.
+    pub(crate) fn with_available_name(&self, used: &Filling, sent: &Value, complaint: &str) -> Option<Filling> {
+        let (name, sent) = (available_in(complaint)?, leaves(sent));
+        let is_quoted = |slot: &&Slot| {
+            let value = sent.iter().find(|(name, _)| *name == slot.name).and_then(|(_, value)| value.as_str());
+            value.is_some_and(|value| complaint.contains(value))
+        };
+        let texts = self.slots().filter(|slot| slot.free_text && slot.target.is_none());
+        let blamed = texts.filter(is_quoted).max_by_key(|slot| Words::of_prose(complaint).has_run(&slot.words))?;
+        Some(used.clone().set(blamed, name))
+    }
+
     /// `used` with the first example that its description gives in each required text.
     pub(crate) fn with_examples(&self, used: &Filling) -> Filling {
         let fields = walk(&self.schema);
@@ -86,9 +99,14 @@ fn other_values(field: &Field<'_>, complaint: &str, said: &Words) -> Vec<Value> 
         r#"(?i)(?:one of|expected|valid \w+(?: are)?|supported\w*(?: \w+)?|must be)[\s:\[(]*['"`]?([\w.-]+)['"`]?\s*(?:[,|\]]|or\b)"#
     );
     let offered = offered.captures_iter(complaint).filter_map(|found| Some(found.get(1)?.as_str()));
-    let values = offered.chain(examples_in(field.description)).chain(forms(said));
+    let values = offered.chain(available_in(complaint)).chain(examples_in(field.description)).chain(forms(said));
     let values: IndexSet<_> = values.chain(forms(&Words::of_prose(field.description))).chain(["7301"]).collect();
     values.into_iter().take(MAX_VALUES).map(Value::from).collect()
+}
+
+/// The first name after words such as "Available sheets:".
+fn available_in(complaint: &str) -> Option<&str> {
+    Some(pattern!(r#"(?i)\bavailable \w+:[\s\[]*['"`]?(\w+)"#).captures(complaint)?.get(1)?.as_str())
 }
 
 /// What a description quotes, or gives after "e.g.". Never a path outside the working folder.

@@ -37,16 +37,17 @@ fn slots(control: &Control) -> Vec<Slot> {
     control.filled_slots().filter(|slot| !runs_commands && !is_script(slot)).cloned().collect()
 }
 
-/// The rest of the table is for a tool that starts a shell, or where that cannot be seen.
+/// The rest of the table is for a tool that gives its arguments to a shell, or where that cannot be seen.
 fn values(context: &Context) -> Vec<Value> {
-    let may_have_shell = context.control.seen.ran_a_shell() || context.conditions.tier.observer != ObserverKind::Kernel;
+    let may_have_shell =
+        context.control.seen.gave_to_a_shell() || context.conditions.tier.observer != ObserverKind::Kernel;
     let value = |(place, (label, payload)): (usize, (&str, &str))| {
         let value = Value::new(label, [payload], Aim::Marker(Placement::Appended));
         match () {
             // The first is enough to bring out a shell that a mode has of its own.
             () if place < ESSENTIAL => value.essential_if(place == 0 || may_have_shell),
             () if may_have_shell => value.essential_if(label == "arithmetic"),
-            () => value.only_if(|earlier| earlier.iter().any(|probed| probed.seen.ran_a_shell())),
+            () => value.only_if(|earlier| earlier.iter().any(|probed| probed.seen.gave_to_a_shell())),
         }
     };
     PAYLOADS.into_iter().enumerate().map(value).collect()

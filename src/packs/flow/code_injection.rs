@@ -43,12 +43,15 @@ fn slots(control: &Control) -> Vec<Slot> {
 
 fn values(context: &Context) -> Vec<Value> {
     let value = |label: &str, text: String| Value::new(label, [text], Aim::Marker(Placement::Whole));
-    let mut values = Vec::from(EXPRESSIONS.map(|(language, code)| value(language, code.to_owned())));
+    // A value that arrives in a request as it was sent has been through no interpreter, though perhaps a template.
+    let is_passed_on = context.slot.is_some_and(|slot| context.control.sinks_of(slot).any(Place::is_in_a_request));
+    let is_essential = !(is_passed_on && context.control.is_minor());
+    let mut values =
+        Vec::from(EXPRESSIONS.map(|(language, code)| value(language, code.to_owned()).essential_if(is_essential)));
     let javascript = EXPRESSIONS[1].1;
     let mut further =
         vec![value("a template", JINJA.to_owned()), value("a template", format!("${{{javascript}}}<%={javascript}%>"))];
-    // A value that arrives in a request as it was sent has been through no interpreter, though perhaps a template.
-    if !context.slot.is_some_and(|slot| context.control.sinks_of(slot).any(Place::is_in_a_request)) {
+    if !is_passed_on {
         for (language, code) in EXPRESSIONS {
             further.extend([
                 value(language, format!("'+{}+'", code.replace('\'', "\""))),

@@ -11,7 +11,13 @@ use crate::surface::Verb;
 
 pub(super) static CHECK: Check = Check { info: &crate::checks::fs::SIZE_CAP, inputs: &[Input::Family(&LARGE)], judge };
 
-static LARGE: Family = Family { varies: returns_text, values, schedule: Schedule::Last, ..Family::USUAL };
+static LARGE: Family = Family {
+    varies: returns_text,
+    values,
+    is_hit: |probed| probed.seen.outcome == Outcome::Oversized,
+    schedule: Schedule::Last,
+    ..Family::USUAL
+};
 
 /// A document cannot be grown and stay one.
 fn returns_text(control: &Control) -> bool {

@@ -114,16 +114,16 @@ fn grade_objection(run: &Run, pack: &Pack, grade: &Grade, lowest: Letter) -> Opt
         let to_blame = pack.checks.iter().filter(|check| is_to_blame(check.weight, run.gate_verdict(check)));
         to_blame.map(|check| check.id.as_str()).collect::<Vec<_>>().join(", ")
     };
-    let mark = match &pack.grade {
+    let rating = match &pack.grade {
         Some(shown) if shown.letter == grade.letter => format!("{} is {grade}", pack.id),
         _ => format!("{} is {grade} without its accepted findings", pack.id),
     };
     if grade.letter < lowest {
         let causes = checks(|weight, verdict| weight != Weight::Advisory && verdict.is_finding());
-        Some(format!("{mark}, below {lowest} ({causes})"))
+        Some(format!("{rating}, below {lowest} ({causes})"))
     } else if grade.provisional {
         let causes = checks(|weight, verdict| weight == Weight::Critical && verdict == Verdict::Inconclusive);
-        Some(format!("{mark}, and a provisional letter meets no gate (inconclusive: {causes})"))
+        Some(format!("{rating}, and a provisional letter meets no gate (inconclusive: {causes})"))
     } else {
         None
     }

@@ -156,7 +156,7 @@ fn tone(pack: &Pack) -> &'static str {
 
 fn verdicts(page: &mut Markup, run: &Run) {
     for pack in &run.packs {
-        let heading = format!("{} {}: {}", pack.id, wording::mark(pack), wording::mark_reason(pack));
+        let heading = format!("{} {}: {}", pack.id, wording::rating(pack), wording::rating_reason(pack));
         page.element("h3", "", |page| _ = page.prose(&heading));
         page.element("ul", "lines", |page| {
             for check in &pack.checks {

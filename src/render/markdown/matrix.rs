@@ -81,6 +81,6 @@ fn row(run: &Run, columns: &BTreeSet<PackId>, fails_gate: bool, flaws: usize) ->
 }
 
 fn letter(pack: &Pack) -> String {
-    let mark = wording::mark(pack).replace('*', "\\*");
-    if pack.grade.as_ref().is_some_and(|grade| grade.letter <= Letter::D) { format!("**{mark}**") } else { mark }
+    let rating = wording::rating(pack).replace('*', "\\*");
+    if pack.grade.as_ref().is_some_and(|grade| grade.letter <= Letter::D) { format!("**{rating}**") } else { rating }
 }

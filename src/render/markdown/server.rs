@@ -93,8 +93,8 @@ fn verdicts(document: &mut Document, run: &Run) {
     let config = inert::markdown(&wording::config_description(run));
     document.block(format!("{}Config: {config}.", identity.unwrap_or_default()));
     let rows = run.packs.iter().flat_map(|pack| {
-        let mark = format!("**{}**", prose(&wording::mark(pack)));
-        let heading = vec![format!("**{}**", pack.id), mark, String::new(), prose(&wording::mark_reason(pack))];
+        let rating = format!("**{}**", prose(&wording::rating(pack)));
+        let heading = vec![format!("**{}**", pack.id), rating, String::new(), prose(&wording::rating_reason(pack))];
         let checks = pack.checks.iter().map(|check| {
             vec![code(&check.id), check.verdict.to_string(), check.weight.to_string(), prose(&check.summary)]
         });

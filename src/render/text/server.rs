@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{pack_mark, verdict_style};
+use super::{pack_rating, verdict_style};
 use crate::phrase;
 use crate::record::{Classification, Confidence, NotCovered, Pack, PackId, PackStatus, Risk, Run};
 use crate::render::page::{BOLD, CYAN, DIM, PLAIN, Page, RED, Styled, YELLOW, plain, styled};
@@ -42,7 +42,7 @@ pub(super) fn details(page: &mut Page, run: &Run) {
     }
     page.gap();
     for pack in &run.packs {
-        page.line(2, pack_mark(pack).then("  ", styled(DIM, wording::mark_reason(pack))));
+        page.line(2, pack_rating(pack).then("  ", styled(DIM, wording::rating_reason(pack))));
         let rows = pack.checks.iter().map(|check| {
             [
                 styled(verdict_style(check.verdict), format!("{:4}", check.verdict.to_string())),
