@@ -38,11 +38,15 @@ pub(super) async fn post(publication: &Publication<'_>, author: Option<&str>) ->
     let marked = marked(api, &thread, &marker).await?;
     if let Some(id) = own(api, &marked, author).await.map_err(explain)? {
         // The run for a later commit may have finished first.
-        if let Ok(scanned) = &target.commit
-            && let head = target::head_of(pull, api).await?
-            && *scanned != head
-        {
-            return Err(format!("the pull request has moved on to commit {head:.7}, whose own run keeps the comment"));
+        match target::head_of(pull, api).await {
+            Ok(head) if target.commit.as_ref().is_ok_and(|scanned| *scanned != head) => {
+                return Err(format!(
+                    "the pull request has moved on to commit {head:.7}, whose own run keeps the comment"
+                ));
+            }
+            // A token that may comment need not be one that may read the pull request.
+            Ok(_) | Err(ApiError::Refused { .. }) => {}
+            Err(error) => return Err(explain(error)),
         }
         api.patch(&api.route(&format!("issues/comments/{id}")), &body, Repeat::Harmless).await.map_err(explain)?;
         return Ok(format!("updated on pull request {pull}"));

@@ -51,7 +51,7 @@ impl Target {
     async fn of_pull(number: u64, job: &Job, api: &Api) -> Self {
         let commit = match job.event["pull_request"]["head"]["sha"].as_str() {
             Some(sha) => Ok(sha.to_owned()),
-            None => head_of(number, api).await,
+            None => head_of(number, api).await.map_err(|error| error.explain(PERMISSION)),
         };
         // Under pull_request_target and issue_comment the job's own ref is the default branch,
         // whose alerts a pull request must not be able to close.
@@ -126,9 +126,8 @@ fn pull_number(event: &Value) -> Option<u64> {
 }
 
 /// The commit at which the pull request ends now.
-pub(super) async fn head_of(pull: u64, api: &Api) -> Outcome {
-    let pull = api.get::<Pull>(&api.route(&format!("pulls/{pull}"))).await;
-    pull.map(|pull| pull.head.sha).map_err(|error| error.explain(PERMISSION))
+pub(super) async fn head_of(pull: u64, api: &Api) -> Result<String, ApiError> {
+    Ok(api.get::<Pull>(&api.route(&format!("pulls/{pull}"))).await?.head.sha)
 }
 
 /// A pull request that has moved on is left to the run for its newer commit.

@@ -80,7 +80,9 @@ fn a_shard_does_not_miss_the_servers_of_the_others() {
 fn a_narrowed_scan_is_never_a_baseline() {
     let records = records();
     records.derive("later.json", "narrowed.json", |record| record["runs"][0]["narrowed"] = true.into());
-    records.run("report narrowed.json --write-baseline base.json").assert_refused("without --tool and --check");
+    records
+        .run("report narrowed.json --write-baseline base.json")
+        .assert_refused("without --tool, --check and --catalog");
     assert!(!records.path("base.json").exists());
     records.run("report later.json --baseline narrowed.json").assert_refused("cannot be a baseline");
 }

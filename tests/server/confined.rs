@@ -85,11 +85,11 @@ fn address(scratch: &Path, name: &str) -> String {
 
 fn writers() -> [Tool; 4] {
     fs::write("counter", "0").unwrap();
-    let log = File::options().create(true).append(true).open("log").unwrap();
+    let ledger = File::options().create(true).append(true).open("ledger").unwrap();
     let here = Path::new(".");
     [
         tool("get_written", here, |_| fs::write("note", "text")),
-        tool("get_appended", here, move |_| (&log).write_all(b"line\n")),
+        tool("get_appended", here, move |_| (&ledger).write_all(b"line\n")),
         tool("get_undone", here, |_| fs::write("brief", "text").and_then(|()| fs::remove_file("brief"))),
         tool("get_backdated", here, |_| {
             let counter = File::options().write(true).open("counter")?;

@@ -38,8 +38,10 @@ fn judge(examined: &Examined, exchanges: &Exchanges) -> Tally {
     tally.add(match answer.fate {
         _ if answer.status == Some(StatusCode::BAD_REQUEST) => pass_if_working(examined, exchanges, &got),
         Fate::Served => evidence(examined, Verdict::Fail, request, &format!("{got} and was served")),
-        Fate::Refused => evidence(examined, Verdict::Part, request, &format!("{got}, not 400")),
-        Fate::Unknown => evidence(examined, Verdict::Inconclusive, request, &got),
+        Fate::Unknown if answer.status != Some(StatusCode::INTERNAL_SERVER_ERROR) => {
+            evidence(examined, Verdict::Inconclusive, request, &got)
+        }
+        Fate::Refused | Fate::Unknown => evidence(examined, Verdict::Part, request, &format!("{got}, not 400")),
     });
     tally
 }
