@@ -38,7 +38,9 @@ def main() -> None:
             f" {ratios[-1]:5.1f} times the floor {scan.peak_mib:4.0f} MiB",
             flush=True,
         )
-    print(f"{tested} of {listed} tools tested ({tested / listed:.0%}); median {statistics.median(ratios):.1f} times the floor")
+    print(
+        f"{tested} of {listed} tools tested ({tested / listed:.0%}); median {statistics.median(ratios):.1f} times the floor"
+    )
     print(f"longest {max(it.seconds for it in scans):.0f} s; peak memory {max(it.peak_mib for it in scans):.0f} MiB")
 
 

@@ -118,7 +118,16 @@ def html(build: Build) -> list[Figure]:
 
 Benchmark = Callable[[Build], list[Figure]]
 # Each with its number of rounds. The first release can run only those of the first list.
-COMPARABLE: dict[Benchmark, int] = {floor: 7, matrix: 3, endless: 1, tools: 3, servers: 3, settle: 1, supervision: 5, db: 1}
+COMPARABLE: dict[Benchmark, int] = {
+    floor: 7,
+    matrix: 3,
+    endless: 1,
+    tools: 3,
+    servers: 3,
+    settle: 1,
+    supervision: 5,
+    db: 1,
+}
 ALL = COMPARABLE | {explore: 1, limits: 1, html: 1}
 
 

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Outcome;
-use super::api::{Api, query};
+use super::api::{Api, ApiError, query};
 use super::job::{Job, WORKFLOW_RUN, variable};
 
 /// Events that run a branch or tag of the repository itself.
