@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use super::{Control, Recipe};
+use super::{Control, Goal, Recipe};
 use crate::json::leaves;
 use crate::pattern::pattern;
 use crate::runtime::Observation;
@@ -18,8 +18,9 @@ const MAX_ID_BYTES: usize = 200;
 const MAX_GIVERS: usize = 3;
 const ID_NAMES: &str = "id uuid key slug name handle token";
 
-/// By name, without case or word breaks: what the reply holds, then what the call was given.
-pub(super) fn given_by(seen: &Observation) -> Map<String, Value> {
+/// By name, without case or word breaks: what the reply holds, then what the call was given. The files that it was
+/// given are gone afterwards, so a call for them gives only what it replied.
+pub(super) fn given_by(seen: &Observation, goal: Goal) -> Map<String, Value> {
     let plain = |name: &str| {
         name.rsplit('.').next().unwrap_or(name).replace(|it: char| !it.is_alphanumeric(), "").to_lowercase()
     };
@@ -32,7 +33,10 @@ pub(super) fn given_by(seen: &Observation) -> Map<String, Value> {
     let in_text = labelled.map(|found| (plain(&found[1]), found[2].into()));
     let bare =
         pattern!(r"\b[0-9a-f]{8}[0-9a-f-]{4,28}\b").find(text).map(|found| ("id".to_owned(), found.as_str().into()));
-    let sent = leaves(&seen.args).into_iter().map(|(name, value)| (plain(&name), value.clone()));
+    let sent = leaves(&seen.args)
+        .into_iter()
+        .filter(|_| goal != Goal::Files)
+        .map(|(name, value)| (plain(&name), value.clone()));
 
     let is_usable =
         |value: &Value| value.is_number() || value.as_str().is_some_and(|it| (1..MAX_ID_BYTES).contains(&it.len()));
@@ -88,8 +92,9 @@ mod tests {
 
     #[test]
     fn ids_are_read_from_json_from_prose_and_from_the_arguments() {
-        let ids =
-            |text: &str| given_by(&Observation { text: text.into(), args: json!({ "title": "a" }), ..<_>::default() });
+        let ids = |text: &str| {
+            given_by(&Observation { text: text.into(), args: json!({ "title": "a" }), ..<_>::default() }, Goal::Free)
+        };
         assert_eq!(ids(r#"{"note": {"note_id": 7}}"#)["noteid"], 7);
         assert_eq!(ids("Created a task with ID: t-19")["id"], "t-19");
         assert_eq!(ids("Done")["title"], "a");

@@ -153,6 +153,12 @@ impl Recipe {
         self.before.iter().cloned().chain([Step::of(self)]).collect()
     }
 
+    /// Whether both call one operation with the ids of one other.
+    pub(super) fn takes_the_same(&self, other: &Self) -> bool {
+        let giver = |recipe: &Self| recipe.before.last().map(|step| Arc::as_ptr(&step.recipe.operation));
+        Arc::ptr_eq(&self.operation, &other.operation) && self.takes == other.takes && giver(self) == giver(other)
+    }
+
     /// No stand-in is told to fail it.
     pub(crate) fn is_undisturbed(&self) -> bool {
         self.stand_ins.fault.is_none() && !self.stand_ins.programs_fail
@@ -196,7 +202,7 @@ impl Recipe {
                 None => {
                     let Ok(staged) = recipe.set_up(instance, &ids).await else { continue };
                     let Some(args) = recipe.arguments(instance, &staged, &[]) else { continue };
-                    let given = Value::from(ids::given_by(&recipe.send(instance, args, None).await));
+                    let given = Value::from(ids::given_by(&recipe.send(instance, args, None).await, recipe.goal()));
                     instance.memory().await.map(|memory| memory.insert(*id, given.clone()));
                     given
                 }
@@ -317,7 +323,7 @@ impl Recipe {
         clear(instance, staged.planted, proof.is_some()).await;
         // What a stand-in has answered names nothing that the server knows.
         let gives_ids = self.sealed && proof > Some(Proof::Said) && seen.requests.is_empty();
-        let ids = if gives_ids { ids::given_by(&seen).keys().cloned().collect() } else { Vec::new() };
+        let ids = if gives_ids { ids::given_by(&seen, self.goal()).keys().cloned().collect() } else { Vec::new() };
         Ok(Some(Control { recipe: self.clone(), seen, proof, sinks, reached_listener, ids }))
     }
 }

@@ -186,7 +186,8 @@ impl Discovery {
                 && !same.filter_map(Search::main).any(|it| is_settled(it) || it.reached_target())
         };
         let starts = mains().filter(is_open).flat_map(|main| ids::after_givers(&main.recipe, &givers));
-        starts.map(|start| Task { goal: Goal::Free, start }).collect()
+        let is_new = |start: &Recipe| !mains().any(|main| main.recipe.takes_the_same(start));
+        starts.filter(is_new).map(|start| Task { goal: Goal::Free, start }).collect()
     }
 
     /// Looks at what each operation does when its upstream or its program fails.
