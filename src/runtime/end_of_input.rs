@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use super::{InstanceKind, Server};
+use futures::FutureExt;
+
+use super::{Instance, InstanceKind, Server};
 
 /// The official clients send a signal after two seconds, and the machine may be busy.
 const WAIT: Duration = Duration::from_secs(3);
@@ -15,11 +17,16 @@ impl Server {
         let plan = &self.conditions.plan;
         plan.start.as_ref().filter(|_| plan.endpoint.is_none())?;
         let kind = InstanceKind::new(self.conditions.explored);
-        let mut instance = self.take(kind).await.ok()?;
+        let is_running =
+            |it: &Instance<'_>| it.process().is_some_and(|process| process.ended().now_or_never().is_none());
+        let mut instance = match self.take_retired().filter(is_running) {
+            Some(retired) => retired,
+            None => self.take(kind).await.ok()?,
+        };
         loop {
             let connection = instance.connection.as_mut()?;
             let was_called = connection.served > 0;
-            let patience = if was_called { WAIT_AFTER_CALLS } else { WAIT };
+            let patience = if was_called && !self.harness.is_crowded() { WAIT_AFTER_CALLS } else { WAIT };
             let closing = connection.session.outlives_stdin(connection.process.as_ref()?.ended(), patience);
             let outlives = self.cut_off.run_until_cancelled(closing).await.flatten();
             instance.stop().await;

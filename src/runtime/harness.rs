@@ -5,6 +5,7 @@ use std::io;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use tokio::sync::{Mutex, OnceCell, OwnedMutexGuard, Semaphore};
@@ -40,6 +41,7 @@ pub(crate) struct Harness {
     pub(crate) kept: Mutex<Vec<(String, PathBuf)>>,
     authority: OnceCell<Authority>,
     seal_proof: OnceCell<Result<(), String>>,
+    unfinished: AtomicUsize,
     slots: Semaphore,
     large_slots: Semaphore,
     promised_ports: Mutex<HashSet<u16>>,
@@ -56,6 +58,7 @@ impl Harness {
             authority: OnceCell::new(),
             seal_proof: OnceCell::new(),
             kept: Mutex::default(),
+            unfinished: AtomicUsize::new(plan.servers.len()),
             slots: Semaphore::new(options.jobs),
             large_slots: Semaphore::new(options.jobs.div_ceil(2)),
             promised_ports: Mutex::default(),
@@ -72,6 +75,15 @@ impl Harness {
     /// The error says why no instance can be sealed on this machine.
     pub(super) async fn seal_proof(&self) -> Result<(), String> {
         self.seal_proof.get_or_init(prove_seal).await.clone()
+    }
+
+    /// More servers are left than CPU slots, so waiting costs the scan nothing and a start costs it most.
+    pub(crate) fn is_crowded(&self) -> bool {
+        self.unfinished.load(Ordering::Relaxed) > self.options.jobs
+    }
+
+    pub(crate) fn finish_server(&self) {
+        self.unfinished.fetch_sub(1, Ordering::Relaxed);
     }
 
     /// At most one step is running, in the whole scan.

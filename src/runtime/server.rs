@@ -55,6 +55,8 @@ pub(crate) struct Server {
 #[derive(Default)]
 struct Pool {
     idle: Vec<Idle>,
+    /// An instance whose probes are done. It is good only for having its stdin closed.
+    retired: Option<Idle>,
     /// The server has one instance at a time, so an idle one would hold up the next.
     takes_turns: bool,
 }
@@ -212,15 +214,41 @@ impl Server {
         }
     }
 
+    /// Stops an instance that was probed, unless [`Self::outlives_stdin`] would otherwise have to start one.
+    pub(crate) async fn retire(&self, mut instance: Instance<'_>) {
+        instance.note_background().await;
+        let unwanted = {
+            let mut pool = self.pool();
+            let is_needed = pool.idle.is_empty() && pool.retired.is_none() && !pool.takes_turns;
+            match instance.connection.take_if(|_| is_needed && self.harness.is_crowded()) {
+                Some(connection) => {
+                    pool.retired = Some(Idle { connection, fixtures: instance.fixtures, is_fresh: false });
+                    return;
+                }
+                None => instance,
+            }
+        };
+        unwanted.stop().await;
+    }
+
+    pub(super) fn take_retired(&self) -> Option<Instance<'_>> {
+        self.pool().retired.take().map(|idle| Instance::new(self, idle))
+    }
+
     /// Stops the instances that nobody took.
     pub(crate) async fn dismiss(&self) {
-        let idle = std::mem::take(&mut self.pool().idle);
+        let retired = self.pool().retired.take();
+        let idle: Vec<_> = std::mem::take(&mut self.pool().idle).into_iter().chain(retired).collect();
         futures::future::join_all(idle.into_iter().map(|idle| Instance::new(self, idle).stop())).await;
     }
 
     /// Whether one more instance would shorten the scan.
     pub(crate) fn has_room_for_more(&self) -> bool {
-        !self.pool().takes_turns && self.conditions.plan.start.is_some() && self.harness.has_spare_slots()
+        // Only exploration races a time limit, and so may take a start from the other servers.
+        (self.conditions.explored || !self.harness.is_crowded())
+            && !self.pool().takes_turns
+            && self.conditions.plan.start.is_some()
+            && self.harness.has_spare_slots()
     }
 
     /// Waits, unless the server's time runs out first.

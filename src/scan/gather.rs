@@ -94,6 +94,10 @@ async fn pass<T>(
     // Shared, because attribution needs it as soon as it closes, which may be long before the probes end.
     let watching = watching.shared();
     let working = async {
+        if server.harness.is_crowded() {
+            // The rest then reuses the watched instance.
+            watching.clone().await;
+        }
         let done = first.await;
         let Ok(searching) = handed_over.await else { return (done, <_>::default()) };
         let (discovery, mut windows, instance) = Box::pin(search(searching, rest, kind)).await;

@@ -112,6 +112,7 @@ async fn scan_until(
             let _place = place;
             progress.started(&server.name);
             let mut survey = server::examine(server, Arc::clone(&harness), depth, &stop).await;
+            harness.finish_server();
             survey.run = redact::redact(survey.run, &harness.secrets);
             progress.finished(&survey.run);
             survey

@@ -158,7 +158,7 @@ impl<'a> Queue<'a> {
         }
         self.is_empty.cancel();
         let (series, instance) = walker.finish().await;
-        instance.stop().await;
+        self.server.retire(instance).await;
         series
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rmcp::model::ServerJsonRpcMessage;
 use tempfile::SpooledTempFile;
-use tokio::io::{AsyncBufRead, AsyncBufReadExt};
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncReadExt};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout_at};
 
@@ -18,6 +18,8 @@ use crate::pattern::pattern;
 
 /// Longer lines wait on disk, so that many servers can send them at once.
 const LINE_IN_MEMORY: usize = 256 * 1024;
+/// How much is still read, and dropped, after a line past the limit.
+const DISCARDED: u64 = 256 << 20;
 /// How long the real reply may take to follow a log line that quotes it.
 const QUOTE_WAIT: Duration = Duration::from_secs(1);
 /// How many places in a line are tried as the start of a reply.
@@ -64,7 +66,9 @@ impl Reader {
             size += taken;
             if size > self.tap.limit().bytes {
                 self.overrun(&start_of(&mut line, 2 * OVERSIZED_KEPT)?);
-                return Ok(());
+                drop((self, line));
+                // A closed pipe would kill the server, which may yet be asked whether it ends with its stdin.
+                return tokio::io::copy_buf(&mut stdout.take(DISCARDED), &mut tokio::io::sink()).await.map(drop);
             }
             if newline.is_some() || at_end {
                 let mut whole = std::mem::replace(&mut line, SpooledTempFile::new(LINE_IN_MEMORY));
