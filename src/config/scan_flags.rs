@@ -15,7 +15,7 @@ pub(crate) struct ScanFlags {
     /// Let the exec pack and your probes call tools that run commands
     #[arg(long)]
     pub(crate) active: bool,
-    /// How many server starts and calls run at once [default: one more than the cores]
+    /// How many server starts and calls run at once [default: twice the cores, plus two]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroU16>,
     /// Seconds that a server may take to start and answer the handshake [default: 60]
@@ -43,7 +43,7 @@ impl ScanFlags {
     pub(crate) fn jobs(&self) -> usize {
         // A call leaves its core idle while it passes between processes.
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        self.jobs.map_or(cores + 1, |jobs| jobs.get().into())
+        self.jobs.map_or(2 * cores + 2, |jobs| jobs.get().into())
     }
 
     pub(crate) fn connect_timeout(&self) -> Duration {

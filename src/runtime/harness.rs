@@ -77,9 +77,9 @@ impl Harness {
         self.seal_proof.get_or_init(prove_seal).await.clone()
     }
 
-    /// More servers are left than CPU slots, so waiting costs the scan nothing and a start costs it most.
+    /// Enough servers are left to keep the cores busy, so waiting costs the scan nothing and a start costs it most.
     pub(crate) fn is_crowded(&self) -> bool {
-        self.unfinished.load(Ordering::Relaxed) > self.options.jobs
+        self.unfinished.load(Ordering::Relaxed) > self.options.jobs.div_ceil(2)
     }
 
     pub(crate) fn finish_server(&self) {

@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use crate::support::{Scan, assert_has, scan_config, scan_with, server};
+use crate::support::{Scan, assert_has, list, scan_config, scan_with, server};
 
 fn scan(variant: &str, flags: &[&str]) -> Scan {
     scan_with(&format!("hostile {variant}"), json!({}), &[&["--pack", "core"], flags].concat())
@@ -194,4 +194,17 @@ fn a_signal_leaves_a_partial_report_and_no_sandbox() {
         assert_eq!((scan.exit, statuses), (exit, [&json!("ok"), &json!("interrupted")]));
         assert_eq!(std::fs::read_dir(temp.path()).unwrap().count(), 0);
     }
+}
+
+#[test]
+fn a_crowded_matrix_gives_each_server_the_verdicts_that_it_gets_alone() {
+    let verdicts = |run: &serde_json::Value| -> Vec<_> {
+        let checks = list(&run["packs"]).flat_map(|pack| list(&pack["checks"]));
+        checks.filter(|it| it["id"] != "name-collision").map(|it| format!("{} {}", it["id"], it["verdict"])).collect()
+    };
+    let entry = server("fs prefix {sandbox}");
+    let alone = scan_config(&json!({ "servers": { "a": entry } }), &[]);
+    let crowded = scan_config(&json!({ "servers": { "a": entry, "b": entry, "c": entry } }), &["--jobs", "1"]);
+    alone.expect("fs-read-escape", "fail");
+    assert_eq!(list(&crowded.record["runs"]).map(verdicts).collect::<Vec<_>>(), vec![verdicts(alone.run()); 3]);
 }
