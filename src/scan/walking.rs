@@ -65,6 +65,13 @@ pub(super) async fn walk(
     let mut series: Vec<_> =
         alone.split_off(alone.len().min(MAX_ALONE)).iter().flat_map(|job| job.skip(&Skipped::TooMany)).collect();
     let mut others: Vec<_> = alone.into_iter().map(|job| queue(job.role(), vec![job])).collect();
+    // With a core to spare, they need not wait for the rest.
+    let is_apart = |job: &mut Job| {
+        job.families[0].schedule == Schedule::Last && job.role() == Role::default() && !server.harness.is_crowded()
+    };
+    if server.has_room_for_more() {
+        others.push(queue(Role::default(), jobs.extract_if(.., is_apart).collect()));
+    }
     let main = queue(Role::default(), jobs.extract_if(.., |job| job.role() == Role::default()).collect());
     while let Some(role) = jobs.first().map(Job::role) {
         others.push(queue(role, jobs.extract_if(.., |job| job.role() == role).collect()));
@@ -136,10 +143,10 @@ impl<'a> Queue<'a> {
     async fn help(&self, turn: u32) -> Vec<Series> {
         let starting = async {
             tokio::time::sleep(BEFORE_HELP * turn).await;
-            while self.left() >= JOBS_WORTH_A_START && !self.server.has_room_for_more() {
+            while self.is_worth_a_start() && !self.server.has_room_for_more() {
                 tokio::time::sleep(BEFORE_HELP).await;
             }
-            if self.left() < JOBS_WORTH_A_START { None } else { self.server.take(self.kind).await.ok() }
+            if self.is_worth_a_start() { self.server.take(self.kind).await.ok() } else { None }
         };
         match self.is_empty.run_until_cancelled(starting).await.flatten() {
             Some(instance) => self.work_off(instance, false).await,
@@ -166,6 +173,11 @@ impl<'a> Queue<'a> {
         let mut jobs = self.jobs.lock().unwrap_or_else(PoisonError::into_inner);
         jobs.front().filter(|job| is_leader || job.families[0].schedule < Schedule::Last)?;
         jobs.pop_front()
+    }
+
+    fn is_worth_a_start(&self) -> bool {
+        let jobs = self.jobs.lock().unwrap_or_else(PoisonError::into_inner);
+        jobs.iter().filter(|job| job.families[0].schedule < Schedule::Last).count() >= JOBS_WORTH_A_START
     }
 
     fn left(&self) -> usize {
