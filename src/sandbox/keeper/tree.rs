@@ -121,10 +121,14 @@ impl Tree {
 pub(super) fn descendants(parents: impl Iterator<Item = (i32, i32)>) -> Vec<Pid> {
     let mut children: HashMap<i32, Vec<i32>> = HashMap::new();
     parents.for_each(|(child, parent)| children.entry(parent).or_default().push(child));
+    descendants_by(|parent| children.remove(&parent).unwrap_or_default())
+}
+
+pub(super) fn descendants_by(mut children: impl FnMut(i32) -> Vec<i32>) -> Vec<Pid> {
     let mut found = Vec::new();
     let mut pending = vec![std::process::id().cast_signed()];
     while let Some(parent) = pending.pop() {
-        let generation = children.remove(&parent).unwrap_or_default();
+        let generation = children(parent);
         found.extend(generation.iter().copied().filter_map(Pid::from_raw));
         pending.extend(generation);
     }

@@ -16,6 +16,8 @@ use crate::sandbox::keeper::tree;
 
 const TCP_LISTENING: &str = "0A";
 const UDP_UNCONNECTED: &str = "07";
+/// A tree that keeps starting programs never reads the same twice.
+const MAX_READINGS: usize = 4;
 
 pub(super) struct Family {
     pub(super) parent: i32,
@@ -55,12 +57,34 @@ pub(super) fn field(file: &Path, name: &str) -> Option<String> {
         .find_map(|line| Some(line.strip_prefix(name)?.strip_prefix(':')?.trim().to_owned()))
 }
 
+/// Follows the kernel's lists of children, so that the cost does not grow with the other processes of the machine.
 pub(in crate::sandbox::keeper) fn members() -> Vec<Pid> {
-    let with_parent = |entry: fs::DirEntry| {
-        let pid = entry.file_name().to_str()?.parse().ok()?;
-        Some((pid, family(pid)?.parent))
-    };
-    tree::descendants(fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(with_parent))
+    if !Path::new("/proc/thread-self/children").exists() {
+        return tree::descendants(numbered("/proc".into()).filter_map(|(pid, _)| Some((pid, family(pid)?.parent))));
+    }
+    // A list can skip a child while another ends or changes its parent, so a reading counts once it is repeated.
+    let mut members = tree::descendants_by(children);
+    for _ in 0..MAX_READINGS {
+        if std::mem::replace(&mut members, tree::descendants_by(children)) == members {
+            break;
+        }
+    }
+    members
+}
+
+fn children(process: i32) -> Vec<i32> {
+    let lists = threads(process).filter_map(|thread| fs::read_to_string(thread.join("children")).ok());
+    lists.flat_map(|list| list.split_whitespace().filter_map(|pid| pid.parse().ok()).collect::<Vec<_>>()).collect()
+}
+
+fn threads(process: i32) -> impl Iterator<Item = PathBuf> {
+    numbered(format!("/proc/{process}/task").into()).map(|(_, folder)| folder)
+}
+
+/// The processes or threads in a folder, each with its id.
+fn numbered(folder: PathBuf) -> impl Iterator<Item = (i32, PathBuf)> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| Some((entry.file_name().to_str()?.parse().ok()?, entry.path())))
 }
 
 fn folders() -> impl Iterator<Item = PathBuf> {
