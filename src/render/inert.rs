@@ -8,6 +8,9 @@ use crate::pattern::pattern;
 
 /// Characters that show as nothing, reorder their neighbours, steer a terminal or are not allowed in XML.
 fn is_hidden(character: char) -> bool {
+    if character.is_ascii() {
+        return character.is_ascii_control();
+    }
     character.is_control()
         || matches!(character,
             '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}'
@@ -17,19 +20,30 @@ fn is_hidden(character: char) -> bool {
 
 /// One line for a terminal, a CI log or XML: hidden characters are spelled out, and no workflow command is left.
 pub(crate) fn terminal(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        if is_hidden(character) {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
+    let mut shown = spelled_out(text, is_hidden, |shown, character| shown.extend(character.escape_default()));
     // A runner obeys `::` at the start of a line, however indented, and `##[` anywhere in it.
     if shown.trim_start().starts_with("::") {
         shown = shown.replacen("::", "\\::", 1);
     }
-    shown.replace("##[", "##\\[").replace("##vso[", "##vso\\[")
+    without_commands(shown, "\\[")
+}
+
+fn spelled_out(text: &str, is_picked: impl Fn(char) -> bool, spell: impl Fn(&mut String, char)) -> String {
+    let (mut spelled, mut copied) = (String::with_capacity(text.len()), 0);
+    for (start, character) in text.char_indices().filter(|(_, character)| is_picked(*character)) {
+        spelled.push_str(&text[copied..start]);
+        spell(&mut spelled, character);
+        copied = start + character.len_utf8();
+    }
+    spelled + &text[copied..]
+}
+
+/// `bracket` takes the place of the one that opens a workflow command.
+fn without_commands(text: String, bracket: &str) -> String {
+    if !text.contains("##") {
+        return text;
+    }
+    text.replace("##[", &format!("##{bracket}")).replace("##vso[", &format!("##vso{bracket}"))
 }
 
 /// As [`terminal`], keeping the line breaks.
@@ -39,17 +53,12 @@ pub(crate) fn terminal_lines(text: &str) -> String {
 
 /// Rewrites serialized JSON so that it means the same and is safe to print in a CI log.
 pub(crate) fn json(serialized: &str) -> String {
-    let mut safe = String::with_capacity(serialized.len());
-    for character in serialized.chars() {
-        if character != '\n' && is_hidden(character) {
-            for unit in character.encode_utf16(&mut [0; 2]) {
-                let _infallible = write!(safe, "\\u{unit:04x}");
-            }
-        } else {
-            safe.push(character);
+    let escape = |safe: &mut String, character: char| {
+        for unit in character.encode_utf16(&mut [0; 2]) {
+            let _infallible = write!(safe, "\\u{unit:04x}");
         }
-    }
-    safe.replace("##[", "##\\u005b").replace("##vso[", "##vso\\u005b")
+    };
+    without_commands(spelled_out(serialized, |it| it != '\n' && is_hidden(it), escape), "\\u005b")
 }
 
 /// A file's path as part of a URL.
@@ -60,7 +69,8 @@ pub(super) fn url_path(path: &str) -> String {
 
 /// For a SARIF message, where `{0}` is a placeholder and `[text](target)` a link.
 pub(crate) fn sarif(text: &str) -> String {
-    terminal(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")
+    let escape = |safe: &mut String, it| safe.extend([if matches!(it, '{' | '}') { it } else { '\\' }, it]);
+    spelled_out(&terminal(text), |it| matches!(it, '\\' | '[' | ']' | '{' | '}'), escape)
 }
 
 /// Undoes the escapes of [`sarif`].

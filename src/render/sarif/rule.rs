@@ -1,5 +1,8 @@
 //! A check as a SARIF rule.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use serde_json::{Value, json};
 
 use super::{Alert, HOME, Level, without_nulls};
@@ -7,6 +10,11 @@ use crate::checks;
 use crate::record::{Run, Weight};
 use crate::render::checks::sections_markdown;
 use crate::render::{inert, wording};
+
+/// By check. Every server's run repeats it.
+static HELP: LazyLock<HashMap<&str, String>> = LazyLock::new(|| {
+    checks::all().map(|info| (info.id, sections_markdown(info).replace('{', "{{").replace('}', "}}"))).collect()
+});
 
 /// The check may be one that the run lacks, for an alert that is kept from an earlier scan.
 pub(super) fn rule(run: &Run, id: &str, alerts: &[Alert]) -> Value {
@@ -18,7 +26,7 @@ pub(super) fn rule(run: &Run, id: &str, alerts: &[Alert]) -> Value {
     };
     // GitHub refuses an empty string, which a custom check may have.
     let text = |text: &str| inert::sarif(&wording::clip(if text.trim().is_empty() { id } else { text }));
-    let markdown = info.map(|info| sections_markdown(info).replace('{', "{{").replace('}', "}}"));
+    let markdown = HELP.get(id);
     let (level, severity) = severity(weight, alerts.iter().filter(|alert| alert.check == id).map(|alert| alert.level));
     let tags: Vec<_> = ["security", "mcp"].into_iter().chain(pack.map(|pack| pack.as_str())).collect();
     without_nulls(json!({
