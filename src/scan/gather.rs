@@ -1,5 +1,7 @@
 //! Gathers what the checks of one server ask for: controls first, then the probes through them.
 
+use std::collections::HashMap;
+
 use futures::FutureExt;
 use futures::future::{join, join3};
 use tokio::sync::oneshot;
@@ -31,9 +33,9 @@ pub(super) async fn gather(server: &Server, operations: &mut Operations, results
     }
 
     // Instances run at once, and the record must not show which was quicker.
-    let place = |name: &str| operations.all.iter().position(|operation| operation.name() == name);
-    results.searches.sort_by_cached_key(|search| place(search.operation.name()));
-    results.series.sort_by_cached_key(|series| place(series.operation()));
+    let places: HashMap<_, _> = operations.all.iter().enumerate().rev().map(|(place, it)| (it.name(), place)).collect();
+    results.searches.sort_by_cached_key(|search| places.get(search.operation.name()));
+    results.series.sort_by_cached_key(|series| places.get(series.operation()));
 }
 
 async fn probe_endpoint(server: &Server, work: &Work, lists: &Lists) -> Result<endpoint::Examined, StartError> {

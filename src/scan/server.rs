@@ -1,5 +1,6 @@
 //! Takes one server from its plan to its run.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -96,8 +97,8 @@ async fn survey(server: &Server, lists: Lists, depth: Depth, stop: &Cancellation
     }
     run.classification = coverage::classification(&results, &judgement);
     run.not_covered = coverage::not_covered(&results, &judgement, depth);
-    let is_untested = |name: &str| run.not_covered.iter().any(|gap| gap.tool == name && gap.slot.is_none());
-    let tested = run.classification.iter().filter(|row| depth == Depth::Probe && !is_untested(&row.tool)).count();
+    let untested: HashSet<_> = run.not_covered.iter().filter(|gap| gap.slot.is_none()).map(|gap| &gap.tool).collect();
+    let tested = run.classification.iter().filter(|row| depth == Depth::Probe && !untested.contains(&row.tool)).count();
     run.coverage = Some(Coverage { tools: run.classification.len(), tested });
     run.packs = judgement.packs;
     run.warnings.extend(judgement.warnings);

@@ -1,6 +1,6 @@
 //! Shares the probes of a server out among its instances.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -49,7 +49,7 @@ pub(super) async fn walk(
     instance: Option<Instance<'_>>,
 ) -> Vec<Series> {
     let mut jobs = jobs(work, discovery);
-    let places: Vec<_> = jobs.iter().map(|job| (Arc::as_ptr(&job.control) as usize, job.place)).collect();
+    let places: HashMap<_, _> = jobs.iter().map(|job| (Arc::as_ptr(&job.control).addr(), job.place)).collect();
     // If the time runs out, every operation has had its plainest call probed.
     jobs.sort_by_key(|job| (job.families[0].schedule, job.control.is_minor()));
     let queue = |role, jobs: Vec<Job>| Queue {
@@ -79,10 +79,7 @@ pub(super) async fn walk(
 
     let (first, rest) = join(main.send(instance), join_all(others.iter().map(|queue| queue.send(None)))).await;
     series.extend(first.into_iter().chain(rest.into_iter().flatten()));
-    let place = |control: &Arc<Control>| {
-        places.iter().find(|(known, _)| *known == Arc::as_ptr(control) as usize).map(|it| it.1)
-    };
-    series.sort_by_cached_key(|series| place(&series.control));
+    series.sort_by_cached_key(|series| places.get(&Arc::as_ptr(&series.control).addr()));
     series
 }
 
