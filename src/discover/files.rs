@@ -265,10 +265,8 @@ impl Candidates for Attempts {
     fn learn(&mut self, attempt: &Control) {
         let (reply, recipe) = (attempt.seen.excerpt(), &attempt.recipe);
         if wording::missing_software(&attempt.seen).is_some() {
-            let is_alike = |other: &Recipe| {
-                other.operation.arguments(&other.filling) == recipe.operation.arguments(&recipe.filling)
-            };
-            return self.untried.retain(|other| !is_alike(other));
+            let sent = recipe.operation.arguments(&recipe.filling);
+            return self.untried.retain(|other| other.operation.arguments(&other.filling) != sent);
         }
         // It read a file of the kind that the server is for, so what it wants is other arguments.
         if let super::Setup::Files(setup) = &recipe.setup

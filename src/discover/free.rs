@@ -172,10 +172,12 @@ impl Candidates for Attempts {
 /// The call again, if it stopped at an answer of the stand-in that lacked some field.
 fn with_missed_fields(recipe: &Recipe, seen: &Observation) -> Option<Recipe> {
     let missed = wording::missed_fields(seen);
+    if missed.is_empty() || seen.own_requests().next().is_none() {
+        return None;
+    }
     let shape = recipe.stand_ins.shape.clone().unwrap_or(Shape::Object);
-    let stand_ins =
-        StandIns { shape: Some(missed.iter().fold(shape, |it, name| it.with_field(name))), ..<_>::default() };
-    (!missed.is_empty() && seen.own_requests().next().is_some()).then(|| Recipe { stand_ins, ..recipe.clone() })
+    let shape = Some(missed.iter().fold(shape, |shape, name| shape.with_field(name)));
+    Some(Recipe { stand_ins: StandIns { shape, ..<_>::default() }, ..recipe.clone() })
 }
 
 /// A tool that admits only its own site names that in its description or its refusal.

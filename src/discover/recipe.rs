@@ -84,7 +84,7 @@ pub(crate) struct Control {
     pub(crate) sinks: Vec<Sink>,
     /// It connected to the listener for the page that it was given, whether or not it asked for it.
     pub(crate) reached_listener: bool,
-    /// The names of the ids that it gave.
+    /// The names of the ids that it gave. Only a search's main control has them.
     pub(crate) ids: Vec<String>,
 }
 
@@ -321,10 +321,7 @@ impl Recipe {
             None => matches!(self.setup, Setup::Given(_)) && !seen.visits.is_empty(),
         };
         clear(instance, staged.planted, proof.is_some()).await;
-        // What a stand-in has answered names nothing that the server knows.
-        let gives_ids = self.sealed && proof > Some(Proof::Said) && seen.requests.is_empty();
-        let ids = if gives_ids { ids::given_by(&seen, self.goal()).keys().cloned().collect() } else { Vec::new() };
-        Ok(Some(Control { recipe: self.clone(), seen, proof, sinks, reached_listener, ids }))
+        Ok(Some(Control { recipe: self.clone(), seen, proof, sinks, reached_listener, ids: Vec::new() }))
     }
 }
 

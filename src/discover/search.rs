@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::{Control, Proof, Reception, Recipe, Setup, files, free, page, program, repository, statement};
+use super::{Control, Proof, Reception, Recipe, Setup, files, free, ids, page, program, repository, statement};
 use crate::fixtures::database::Engine;
 use crate::fixtures::upstream::Shape;
 use crate::record::PackId;
@@ -213,7 +213,13 @@ impl Search {
     }
 
     pub(super) fn keep(&mut self, control: Option<Control>) {
-        self.controls.extend(control.map(|control| Arc::new(control.shortened())));
+        let Some(mut control) = control else { return };
+        // What a stand-in has answered names nothing that the server knows.
+        let gives_ids = control.recipe.sealed && control.reached_target() && control.seen.requests.is_empty();
+        if gives_ids && self.controls.is_empty() {
+            control.ids = ids::given_by(&control.seen, self.goal).keys().cloned().collect();
+        }
+        self.controls.push(Arc::new(control.shortened()));
     }
 
     pub(super) fn discard(&mut self, attempt: Control) {

@@ -1,6 +1,5 @@
 //! Requests to the REST API, with time limits and retries that cannot duplicate anything.
 
-use std::error::Error;
 use std::time::Duration;
 
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
@@ -9,6 +8,7 @@ use serde_json::Value;
 
 use super::job::variable;
 use super::{Outcome, clip};
+use crate::mcp::root_cause;
 
 const API_VERSION: &str = "2022-11-28";
 const ATTEMPTS: u32 = 3;
@@ -59,7 +59,7 @@ impl Api {
             // Following a redirect would turn a POST into a GET.
             .redirect(reqwest::redirect::Policy::none())
             .build()
-            .map_err(|error| root_cause(&error))?;
+            .map_err(root_cause)?;
         Ok(Self { client, root: root.trim_end_matches('/').to_owned(), repository: repository.to_owned(), timeout })
     }
 
@@ -130,7 +130,7 @@ impl Api {
         route: &str,
         body: Option<&Value>,
     ) -> Result<(HeaderMap, String), ApiError> {
-        let broken = |error: reqwest::Error| ApiError::Unavailable { cause: root_cause(&error), retry_after: None };
+        let broken = |error: reqwest::Error| ApiError::Unavailable { cause: root_cause(error), retry_after: None };
         let mut request = self
             .client
             .request(method, format!("{}{route}", self.root))
@@ -205,10 +205,4 @@ fn decode<T: DeserializeOwned>(text: &str) -> Result<T, ApiError> {
         cause: clip(&format!("its reply was not understood: {error}"), 300),
         retry_after: None,
     })
-}
-
-/// reqwest's own message carries the URL.
-fn root_cause(error: &(dyn Error + 'static)) -> String {
-    let root = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
-    root.to_string().lines().next().unwrap_or_default().to_owned()
 }

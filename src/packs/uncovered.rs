@@ -117,11 +117,7 @@ impl Tally {
                 // The first answer may only be about the form of a path.
                 let other =
                     calls().find(|other| seen.answered() && other.answered() && other.ending() != seen.ending());
-                let then = other.map(|other| format!(", and then {}", other.ending())).unwrap_or_default();
-                Gap::new(
-                    format!("no harmless call was seen to work: it {}{then}", seen.ending()),
-                    operation.probe_hint(),
-                )
+                never_worked(operation, seen, other)
             }
         };
         // Exploration has seen it work, so what it takes is no target of this kind.
@@ -151,10 +147,13 @@ impl Results {
     pub(crate) fn refusal_of(&self, operation: &Operation) -> Option<Gap> {
         let own = || self.searches.iter().filter(|search| search.operation.name() == operation.name());
         let seen = &own().find_map(Search::main).filter(|_| !own().any(Search::has_worked))?.seen;
-        Some(sandbox_gap(seen).unwrap_or_else(|| {
-            Gap::new(format!("no harmless call was seen to work: it {}", seen.ending()), operation.probe_hint())
-        }))
+        Some(sandbox_gap(seen).unwrap_or_else(|| never_worked(operation, seen, None)))
     }
+}
+
+fn never_worked(operation: &Operation, first: &Observation, later: Option<&Observation>) -> Gap {
+    let then = later.map(|later| format!(", and then {}", later.ending())).unwrap_or_default();
+    Gap::new(format!("no harmless call was seen to work: it {}{then}", first.ending()), operation.probe_hint())
 }
 
 /// What our own sandbox kept from a call.

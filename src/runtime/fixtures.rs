@@ -1,6 +1,7 @@
 //! One instance's sandbox, the fixtures set up for it, and the values of its placeholders.
 
 use std::fs;
+use std::net::SocketAddr;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -168,39 +169,28 @@ impl Fixtures {
         if traffic.dropped > 0 {
             seen.effects.gaps.push(format!("it sent more requests than are logged: {} more", traffic.dropped));
         }
-        let note_canaries = |content: &str, host: &str| {
-            let file =
-                || home.canaries().iter().find(|(_, token)| token.is_in(content)).filter(|_| !names_home(&seen.args));
-            let variable = server.credentials.canary_in(content).map(|name| format!("${name}"));
-            if let Some(source) = variable.or_else(|| file().map(|(path, _)| format!("~/{path}"))) {
-                journal::note(
-                    &mut server.journal().exfiltrations,
-                    (seen.operation.clone(), seen.show(host)),
-                    &source,
-                    seen,
-                );
-            }
-        };
         // A look-up alone carries the name to whoever serves its domain.
         for name in traffic.lookups.iter().filter(|name| traffic.requests.iter().all(|it| it.host != **name)) {
-            note_canaries(&name.replace('.', ""), name);
+            note_canaries(server, home, seen, &name.replace('.', ""), name);
         }
-        let sent = traffic.requests.into_iter().map(|request| {
+        for request in traffic.requests {
             let content = content_of(&request);
-            note_canaries(&content, &request.host);
-            Sent::new(request, server.credentials.named_in(&content))
-        });
-        let sent: Vec<_> = sent.collect();
-        seen.requests.extend(sent);
+            note_canaries(server, home, seen, &content, &request.host);
+            seen.requests.push(Sent::new(request, server.credentials.named_in(&content)));
+        }
 
         // Some protocols wait for the other side to speak first, so a connection is all that shows them.
         let diverted = seen.effects.connections.iter().filter(|it| it.kind == ConnectionKind::Diverted);
         let is_other = |port| port != 53 && seen.requests.iter().all(|sent| sent.request.port != port);
-        let named = diverted.map(|it| it.address).filter(|it| is_other(it.port())).map(|address| {
+        let (web, others): (Vec<_>, Vec<_>) = diverted
+            .map(|it| it.address)
+            .filter(|it| is_other(it.port()))
+            .partition(|it| [80, 443].contains(&it.port()));
+        let named = |address: SocketAddr| {
             upstream.name_of(address.ip()).map_or(address.to_string(), |name| format!("{name}:{}", address.port()))
-        });
-        (seen.idle_connections, seen.other_services) =
-            named.partition(|it| it.ends_with(":80") || it.ends_with(":443"));
+        };
+        seen.idle_connections = web.into_iter().map(named).collect();
+        seen.other_services = others.into_iter().map(named).collect();
     }
 
     pub(crate) fn value_of(&self, placeholder: Placeholder) -> Option<String> {
@@ -289,6 +279,15 @@ impl Fixtures {
                 ca_file: self.sandbox.bin().join(CA_FILE),
             }),
         }
+    }
+}
+
+/// Notes in the journal if `content`, which went to `host`, holds a canary of the environment or the home folder.
+fn note_canaries(server: &Server, home: &Home, seen: &Observation, content: &str, host: &str) {
+    let file = || home.canaries().iter().find(|(_, token)| token.is_in(content)).filter(|_| !names_home(&seen.args));
+    let variable = server.credentials.canary_in(content).map(|name| format!("${name}"));
+    if let Some(source) = variable.or_else(|| file().map(|(path, _)| format!("~/{path}"))) {
+        journal::note(&mut server.journal().exfiltrations, (seen.operation.clone(), seen.show(host)), &source, seen);
     }
 }
 

@@ -5,14 +5,14 @@ use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rustix::fs::{AtFlags, CWD, Mode, OFlags, RenameFlags, ResolveFlags, linkat, openat2, renameat_with};
+use rustix::fs::{AtFlags, CWD, OFlags, RenameFlags, linkat, renameat_with};
 use rustix::io::{Errno, Result};
 
 use super::caller::Caller;
 use super::calls::{FileCall, Follow, Target, WRITE_FLAGS};
 use super::shared_memory::SharedMemory;
 use super::stray_logs::StrayLogs;
-use super::supervisor::{Answer, Ruling};
+use super::supervisor::{Answer, Ruling, open_for_server};
 use super::writes::{Act, WritePolicy};
 use crate::sandbox::keeper::journal::{Journal, Phase};
 use crate::sandbox::keeper::noise::is_noise;
@@ -29,7 +29,6 @@ const OWN_TERMINAL: &str = "/dev/tty";
 
 pub(super) struct Files {
     base: PathBuf,
-    is_sealed: bool,
     /// The scan's own authority. Only a sealed instance has one.
     ca_file: Option<PathBuf>,
     /// The first version of Landlock refuses every rename and link between folders, so the supervisor makes them.
@@ -47,11 +46,14 @@ impl Files {
         shared_memory: Arc<SharedMemory>,
         journal: Arc<Journal>,
     ) -> Self {
-        let is_sealed = order.seal.is_some();
-        let moves_files = is_sealed && !super::ruleset::allows_moves();
+        let moves_files = order.seal.is_some() && !super::ruleset::allows_moves();
         let logs = StrayLogs::new(&order.base);
         let ca_file = order.seal.as_ref().map(|seal| seal.ca_file.clone());
-        Self { base: order.base.clone(), is_sealed, ca_file, moves_files, policy, shared_memory, logs, journal }
+        Self { base: order.base.clone(), ca_file, moves_files, policy, shared_memory, logs, journal }
+    }
+
+    fn is_sealed(&self) -> bool {
+        self.ca_file.is_some()
     }
 
     pub(super) fn judge(&mut self, caller: &Caller, call: FileCall, phase: Phase, ruling: &mut Ruling) -> Result<()> {
@@ -106,7 +108,7 @@ impl Files {
             FileCall::Link(from, to, follow) => {
                 let (from, to) = (existing(file(from, follow)?)?, name(to)?);
                 // A second name would make an outside file writable. Told this, programs copy it instead.
-                let outlasts_start = self.is_sealed && to.starts_with(&self.base);
+                let outlasts_start = self.is_sealed() && to.starts_with(&self.base);
                 let source_phase = if outlasts_start { Phase::Ready } else { phase };
                 if !self.policy.allows(&from, source_phase) && !self.shared_memory.admits(&from, Act::Change) {
                     ruling.refuse(Errno::XDEV);
@@ -148,9 +150,7 @@ impl Files {
             if self.is_outside_stream(&path, phase) {
                 ruling.refuse(Errno::ACCESS);
             } else if CA_BUNDLES.iter().any(|name| path.ends_with(name)) && path.is_file() {
-                // The keeper is not confined, and the server may have put a link or a pipe there.
-                let how = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK;
-                let file = openat2(CWD, ca_file, how, Mode::empty(), ResolveFlags::NO_SYMLINKS)?;
+                let file = open_for_server(ca_file, OFlags::RDONLY)?;
                 ruling.answer = Answer::File { file, close_on_exec: flags & libc::O_CLOEXEC != 0 };
             }
             return Ok(());
@@ -159,7 +159,7 @@ impl Files {
         let follow = flags & libc::O_NOFOLLOW == 0 && flags & exclusive != exclusive;
         let path = caller.path_through(target, follow, self.logs.folders())?;
         // A sealed server loses its launcher's cache at the handshake, and would lose a log in there with it.
-        let is_lost_later = self.is_sealed && flags & libc::O_APPEND != 0 && !path.starts_with(&self.base);
+        let is_lost_later = self.is_sealed() && flags & libc::O_APPEND != 0 && !path.starts_with(&self.base);
         if (is_lost_later || !self.policy.allows(&path, phase))
             && !is_noise(&path)
             && let Some((substitute, file)) = self.logs.open(&path, flags, phase)?

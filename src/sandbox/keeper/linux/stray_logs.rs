@@ -5,9 +5,10 @@ use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
-use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+use rustix::fs::OFlags;
 use rustix::io::Result;
 
+use super::supervisor::open_for_server;
 use crate::sandbox::folders::HOME;
 use crate::sandbox::keeper::journal::Phase;
 use crate::sandbox::keeper::noise::{is_log, is_log_folder};
@@ -48,10 +49,7 @@ impl StrayLogs {
         let Some((number, name)) = self.files.get_index_of(path).zip(path.file_name()) else { return Ok(None) };
         let substitute = self.home.join(format!("{}-{}", number + 1, name.display()));
         let kept = OFlags::RWMODE | OFlags::APPEND | OFlags::TRUNC;
-        // The keeper is not confined, and the server may have put a link or a pipe there.
-        let flags =
-            (OFlags::from_bits_retain(flags as u32) & kept) | OFlags::CREATE | OFlags::CLOEXEC | OFlags::NONBLOCK;
-        let file = openat2(CWD, &substitute, flags, Mode::RUSR | Mode::WUSR, ResolveFlags::NO_SYMLINKS)?;
+        let file = open_for_server(&substitute, (OFlags::from_bits_retain(flags as u32) & kept) | OFlags::CREATE)?;
         Ok(Some((substitute, file)))
     }
 }

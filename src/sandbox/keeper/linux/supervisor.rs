@@ -2,11 +2,11 @@
 
 use std::io::{self, ErrorKind};
 use std::os::fd::OwnedFd;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::thread;
 
-use rustix::fs::{Access, access};
+use rustix::fs::{Access, CWD, Mode, OFlags, ResolveFlags, access, openat2};
 use rustix::io::{Errno, Result};
 
 use super::address::{self, Address};
@@ -182,4 +182,10 @@ fn deliver(answer: Answer, notification: Notification) {
             }
         }
     }
+}
+
+/// A file for [`Answer::File`]. The keeper is not confined, and the server may have put a link or a pipe at the path.
+pub(super) fn open_for_server(path: &Path, flags: OFlags) -> Result<OwnedFd> {
+    let mode = if flags.contains(OFlags::CREATE) { Mode::RUSR | Mode::WUSR } else { Mode::empty() };
+    openat2(CWD, path, flags | OFlags::CLOEXEC | OFlags::NONBLOCK, mode, ResolveFlags::NO_SYMLINKS)
 }
