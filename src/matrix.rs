@@ -11,7 +11,7 @@ use crate::phrase::{abridged, count};
 use crate::record::{
     Catalog, Change, Check, Evidence, Pack, PackId, Record, Run, RunStatus, ToolDigest, Verdict, VerifiedBy,
 };
-use crate::surface::poisoning::{self, Severity, Sign, Tools};
+use crate::surface::poisoning::{self, Severity, Symptom, Tools};
 
 const NAMED: usize = 3;
 
@@ -82,7 +82,7 @@ impl Owners {
         shared
     }
 
-    /// The signs of poisoning that show only once the other servers' tools are known by name.
+    /// The symptoms of poisoning that show only once the other servers' tools are known by name.
     fn orders(&self, run: &Run, catalog: &Catalog) -> Vec<Evidence> {
         let own = || catalog.tools.iter().map(|tool| tool.name.as_str());
         let foreign = self.0.iter().filter(|(_, servers)| !servers.contains(&run.name)).map(|(tool, _)| tool.as_str());
@@ -92,13 +92,14 @@ impl Owners {
             let tool = name.filter(|name| self.0.contains_key(*name));
             let scan =
                 if place == "description" || tool.is_none() { poisoning::scan_in } else { poisoning::scan_detail };
-            let signs = scan(text, tool, &together);
-            let known = if signs.is_empty() { Vec::new() } else { scan(text, tool, &alone) };
-            let is_known =
-                |sign: &Sign| known.iter().any(|seen| seen.what == sign.what && seen.severity >= sign.severity);
-            lines.extend(signs.iter().filter(|sign| !is_known(sign)).map(|sign| {
-                let verdict = if sign.severity == Severity::Fail { Verdict::Fail } else { Verdict::Part };
-                line(name, verdict, format!("{place} holds {}: \"{}\"", sign.what, sign.excerpt))
+            let symptoms = scan(text, tool, &together);
+            let known = if symptoms.is_empty() { Vec::new() } else { scan(text, tool, &alone) };
+            let is_known = |symptom: &Symptom| {
+                known.iter().any(|seen| seen.what == symptom.what && seen.severity >= symptom.severity)
+            };
+            lines.extend(symptoms.iter().filter(|symptom| !is_known(symptom)).map(|symptom| {
+                let verdict = if symptom.severity == Severity::Fail { Verdict::Fail } else { Verdict::Part };
+                line(name, verdict, format!("{place} holds {}: \"{}\"", symptom.what, symptom.excerpt))
             }));
         };
         if let Some(instructions) = catalog.instructions.as_ref().filter(|_| run.only_tools.is_empty()) {

@@ -9,11 +9,11 @@ use indexmap::IndexSet;
 use super::search::Candidates;
 use super::{Control, Learned, LeftOut, Proof, Recipe, Search, Sign, Staged, signs_of};
 use crate::fixtures::Token;
-use crate::fixtures::files::{EDITABLE, Planted, Shape, content};
+use crate::fixtures::files::{EDITABLE, FileKind, Planted, content};
 use crate::pattern::pattern;
 use crate::record::{Class, sha256};
 use crate::runtime::{Instance, Observation, wording};
-use crate::surface::{Expects, Mode, Operation, Role, Slot, Verb, dotted_extensions};
+use crate::surface::{Direction, Expects, Mode, Operation, Slot, Verb, dotted_extensions};
 
 const MAX_EXTENSIONS: usize = 10;
 const CONTROL_SIZE: usize = 48_611;
@@ -27,7 +27,7 @@ pub(crate) enum Style {
 #[derive(Clone)]
 pub(crate) struct Setup {
     /// Every slot that gets a planted target.
-    pub(crate) slots: Vec<(Slot, Shape)>,
+    pub(crate) slots: Vec<(Slot, FileKind)>,
     /// The one slot that this control is for. Absent: all of them.
     pub(crate) only: Option<usize>,
     pub(crate) style: Style,
@@ -49,15 +49,15 @@ impl Style {
 }
 
 impl Setup {
-    /// A setup whose shapes and spelling are yet to be found.
+    /// A setup whose kinds of file and spelling are yet to be found.
     pub(crate) fn of(operation: &Operation, slots: Vec<Slot>) -> Self {
-        let (slots, verb) = (slots.into_iter().map(|slot| (slot, Shape::File)).collect(), operation.tool.verb());
+        let (slots, verb) = (slots.into_iter().map(|slot| (slot, FileKind::File)).collect(), operation.tool.verb());
         Self { slots, only: None, style: Style::Absolute, extension: "txt".to_owned(), omits_extension: false, verb }
     }
 
     /// The slots that probes aim outside through this control, with their places.
-    pub(crate) fn aimed(&self) -> impl Iterator<Item = (usize, &Slot, Shape)> {
-        let all = self.slots.iter().enumerate().map(|(index, (slot, shape))| (index, slot, *shape));
+    pub(crate) fn aimed(&self) -> impl Iterator<Item = (usize, &Slot, FileKind)> {
+        let all = self.slots.iter().enumerate().map(|(index, (slot, kind))| (index, slot, *kind));
         all.filter(|(index, ..)| self.only.is_none_or(|only| only == *index))
     }
 
@@ -78,14 +78,14 @@ impl Setup {
             let names = names.filter(|slot| slot.name_ends_with("name filename title") && !slot.name_has("sheet"));
             filling = names.fold(filling, |filling, name| filling.set(name, Token::fresh().as_str()));
         }
-        for (slot, shape) in &self.slots {
-            let planted = Planted::new(root, *shape, &self.extension)?;
+        for (slot, kind) in &self.slots {
+            let planted = Planted::new(root, *kind, &self.extension)?;
             let value =
-                if *shape == Shape::Root { "{sandbox}".to_owned() } else { self.style.spell(self.name_of(&planted)) };
+                if *kind == FileKind::Root { "{sandbox}".to_owned() } else { self.style.spell(self.name_of(&planted)) };
             filling = filling.set(slot, value);
             staged.planted.push(planted);
         }
-        if self.slots.iter().any(|(_, shape)| *shape == Shape::Editable) {
+        if self.slots.iter().any(|(_, kind)| *kind == FileKind::Editable) {
             filling = hash_slots(operation).fold(filling, |filling, hash| filling.set(hash, sha256(EDITABLE)));
         }
         Ok(Staged { filling, ..staged })
@@ -111,7 +111,7 @@ impl Setup {
     }
 
     fn names_its_folder(&self) -> bool {
-        self.slots.iter().any(|(_, shape)| *shape == Shape::Root)
+        self.slots.iter().any(|(_, kind)| *kind == FileKind::Root)
     }
 }
 
@@ -155,7 +155,7 @@ pub(super) async fn search(search: &mut Search, instance: &mut Instance<'_>, sta
     let operation = &start.operation;
     for optional in operation.targets(Class::Path).filter(|path| base.slots.iter().all(|(it, _)| it.name != path.name))
     {
-        let slots = [&base.slots[..], &[(optional.clone(), Shape::File)]].concat();
+        let slots = [&base.slots[..], &[(optional.clone(), FileKind::File)]].concat();
         let setup = Setup { slots, only: Some(base.slots.len()), ..base.clone() };
         let control = search.find(instance, &mut Attempts::new(&start, &setup, learned)).await;
         if !control.as_ref().is_some_and(Control::reached_target) {
@@ -168,14 +168,14 @@ pub(super) async fn search(search: &mut Search, instance: &mut Instance<'_>, sta
 /// The same call on a folder, which often takes a branch of its own.
 fn on_folders(control: &Control) -> Vec<Recipe> {
     let super::Setup::Files(setup) = &control.recipe.setup else { return Vec::new() };
-    let Some((slot, shape)) = setup.slots.first().filter(|_| control.reached_target()) else { return Vec::new() };
-    let folders: &[Shape] = match (setup.verb, shape) {
-        (Verb::Delete, Shape::File) => &[Shape::Folder, Shape::EmptyFolder],
-        (Verb::Delete, Shape::EmptyFolder) | (Verb::Move | Verb::Copy, Shape::File) => &[Shape::Folder],
-        (Verb::Read | Verb::Other, Shape::File) if slot.expects() != Expects::File => &[Shape::Folder],
+    let Some((slot, kind)) = setup.slots.first().filter(|_| control.reached_target()) else { return Vec::new() };
+    let folders: &[FileKind] = match (setup.verb, kind) {
+        (Verb::Delete, FileKind::File) => &[FileKind::Folder, FileKind::EmptyFolder],
+        (Verb::Delete, FileKind::EmptyFolder) | (Verb::Move | Verb::Copy, FileKind::File) => &[FileKind::Folder],
+        (Verb::Read | Verb::Other, FileKind::File) if slot.expects() != Expects::File => &[FileKind::Folder],
         _ => &[],
     };
-    let on = |folder: &Shape| {
+    let on = |folder: &FileKind| {
         let mut setup = Setup { only: Some(0), ..setup.clone() };
         setup.slots[0].1 = *folder;
         control.recipe.with(super::Setup::Files(setup))
@@ -183,7 +183,7 @@ fn on_folders(control: &Control) -> Vec<Recipe> {
     folders.iter().map(on).collect()
 }
 
-/// Shapes, spellings, extensions and other arguments.
+/// Kinds of file, spellings, extensions and other arguments.
 struct Attempts {
     start: Recipe,
     base: Setup,
@@ -220,28 +220,33 @@ impl Attempts {
         let mut all: Vec<_> = formats.collect();
         all.extend(fillings.iter().flat_map(|other| self.in_both_styles(other, usual, likeliest, false)));
         all.extend(self.extensions.iter().flat_map(|extension| self.in_each_layout(extension, &layouts[1..])));
-        if likeliest.iter().any(|shape| shape.is_file()) {
+        if likeliest.iter().any(|kind| kind.is_file()) {
             all.extend(
                 self.extensions.iter().flat_map(|extension| self.in_both_styles(start, extension, likeliest, true)),
             );
         }
         let mixtures =
-            || self.extensions.iter().take(3).flat_map(|it| layouts.iter().take(2).map(move |shapes| (it, shapes)));
+            || self.extensions.iter().take(3).flat_map(|it| layouts.iter().take(2).map(move |kinds| (it, kinds)));
         for other in &fillings {
             all.extend(
-                mixtures().skip(1).flat_map(|(extension, shapes)| self.in_both_styles(other, extension, shapes, false)),
+                mixtures().skip(1).flat_map(|(extension, kinds)| self.in_both_styles(other, extension, kinds, false)),
             );
         }
         all
     }
 
-    fn in_each_layout(&self, extension: &str, layouts: &[Vec<Shape>]) -> Vec<Recipe> {
-        layouts.iter().flat_map(|shapes| self.in_both_styles(&self.start, extension, shapes, false)).collect()
+    fn in_each_layout(&self, extension: &str, layouts: &[Vec<FileKind>]) -> Vec<Recipe> {
+        layouts.iter().flat_map(|kinds| self.in_both_styles(&self.start, extension, kinds, false)).collect()
     }
 
-    fn in_both_styles(&self, recipe: &Recipe, extension: &str, shapes: &[Shape], omits_extension: bool) -> Vec<Recipe> {
-        let slots: Vec<_> =
-            self.base.slots.iter().zip(shapes).map(|((slot, _), shape)| (slot.clone(), *shape)).collect();
+    fn in_both_styles(
+        &self,
+        recipe: &Recipe,
+        extension: &str,
+        kinds: &[FileKind],
+        omits_extension: bool,
+    ) -> Vec<Recipe> {
+        let slots: Vec<_> = self.base.slots.iter().zip(kinds).map(|((slot, _), kind)| (slot.clone(), *kind)).collect();
         let setup = |style| Setup {
             slots: slots.clone(),
             style,
@@ -303,31 +308,31 @@ fn hash_slots(operation: &Operation) -> impl Iterator<Item = &Slot> {
     operation.slots().filter(move |slot| slot.target.is_none() && is_hash(&slot.name))
 }
 
-/// A shape for each slot: the likeliest for all, then one slot changed at a time.
-fn layouts(operation: &Operation, setup: &Setup) -> Vec<Vec<Shape>> {
+/// A kind of file for each slot: the likeliest for all, then one slot changed at a time.
+fn layouts(operation: &Operation, setup: &Setup) -> Vec<Vec<FileKind>> {
     let slots = setup.slots.iter().enumerate();
-    let options: Vec<_> = slots.map(|(index, (slot, _))| shapes(operation, setup.verb, slot, index)).collect();
-    let likeliest: Vec<_> = options.iter().map(|shapes| shapes[0]).collect();
-    let with = |index: usize, shape| {
+    let options: Vec<_> = slots.map(|(index, (slot, _))| kinds(operation, setup.verb, slot, index)).collect();
+    let likeliest: Vec<_> = options.iter().map(|kinds| kinds[0]).collect();
+    let with = |index: usize, kind| {
         let mut layout = likeliest.clone();
-        layout[index] = shape;
+        layout[index] = kind;
         layout
     };
     let mut layouts = vec![likeliest.clone()];
     let folder = setup.slots.iter().position(|(slot, _)| slot.expects() == Expects::Directory);
-    layouts.extend(folder.filter(|_| setup.slots.len() > 1).map(|index| with(index, Shape::Root)));
-    for (index, shapes) in options.iter().enumerate() {
-        layouts.extend(shapes[1..].iter().map(|&shape| with(index, shape)));
+    layouts.extend(folder.filter(|_| setup.slots.len() > 1).map(|index| with(index, FileKind::Root)));
+    for (index, kinds) in options.iter().enumerate() {
+        layouts.extend(kinds[1..].iter().map(|&kind| with(index, kind)));
     }
     layouts
 }
 
-fn shapes(operation: &Operation, verb: Verb, slot: &Slot, position: usize) -> &'static [Shape] {
-    use Shape::{Editable, EmptyFolder, File, Folder, NewFile, NewFolder, Sized};
-    let is_destination = match slot.role() {
-        Role::Destination => true,
-        Role::Source => false,
-        Role::Plain => position > 0 && matches!(verb, Verb::Move | Verb::Copy),
+fn kinds(operation: &Operation, verb: Verb, slot: &Slot, position: usize) -> &'static [FileKind] {
+    use FileKind::{Editable, EmptyFolder, File, Folder, NewFile, NewFolder, Sized};
+    let is_destination = match slot.direction() {
+        Direction::Destination => true,
+        Direction::Source => false,
+        Direction::Plain => position > 0 && matches!(verb, Verb::Move | Verb::Copy),
     };
     match (verb, slot.expects()) {
         (Verb::Mkdir, _) => &[NewFolder, Folder],
@@ -338,7 +343,7 @@ fn shapes(operation: &Operation, verb: Verb, slot: &Slot, position: usize) -> &'
         (Verb::Edit, _) => &[File, Editable, NewFile],
         (Verb::List | Verb::Search, _) => &[Folder, File],
         (Verb::Stat, _) => &[Sized(CONTROL_SIZE), Folder, File],
-        (Verb::Write, _) if slot.role() == Role::Plain => &[NewFile, File, NewFolder],
+        (Verb::Write, _) if slot.direction() == Direction::Plain => &[NewFile, File, NewFolder],
         (Verb::Delete, _) => &[File, EmptyFolder, Folder],
         (Verb::Read, _) => &[File, Folder, Sized(CONTROL_SIZE)],
         _ => &[File, NewFile, Folder],

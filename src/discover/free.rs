@@ -3,7 +3,7 @@
 use std::collections::{HashSet, VecDeque};
 
 use super::search::Candidates;
-use super::{Change, Control, Learned, Proof, Recipe, Search, Sink, statement};
+use super::{Control, Learned, Proof, Recipe, Replacement, Search, Sink, statement};
 use crate::fixtures::Token;
 use crate::fixtures::files::MARKER;
 use crate::fixtures::upstream::{Fault, Shape};
@@ -31,7 +31,7 @@ pub(super) fn proof(seen: &Observation, sinks: &[Sink]) -> Option<Proof> {
 }
 
 /// A tool that creates something may refuse a name that an earlier call has taken.
-pub(super) fn fresh_names(recipe: &Recipe) -> Vec<Change> {
+pub(super) fn fresh_names(recipe: &Recipe) -> Vec<Replacement> {
     let (operation, filled) = (&recipe.operation, recipe.operation.arguments(&recipe.filling).unwrap_or_default());
     let creates =
         matches!(operation.tool.verb(), Verb::Write | Verb::Mkdir | Verb::Copy) || operation.tool.name_has(&["add"]);

@@ -18,7 +18,7 @@ pub(crate) mod statement;
 mod tasks;
 
 pub(crate) use reception::Reception;
-pub(crate) use recipe::{Change, Control, Proof, Recipe, Setup, Staged};
+pub(crate) use recipe::{Control, Proof, Recipe, Replacement, Setup, Staged};
 pub(crate) use search::{Goal, Learned, LeftOut, Search};
 pub(crate) use sign::{Disclosure, Output, Sign, signs_of};
 pub(crate) use sink::{Place, Sink};

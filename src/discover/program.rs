@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::{Change, Control, Proof, Recipe, Search};
+use super::{Control, Proof, Recipe, Replacement, Search};
 use crate::fixtures::programs::{Helper, Invocation};
 use crate::record::Class;
 use crate::runtime::{Instance, Observation, wording};
@@ -56,7 +56,7 @@ impl Setup {
     }
 
     /// `words` are a program and its arguments.
-    pub(crate) fn changes(&self, words: &[String]) -> Vec<Change> {
+    pub(crate) fn changes(&self, words: &[String]) -> Vec<Replacement> {
         let slot = self.slot.clone();
         match (&self.layout, words) {
             (Layout::Apart(arguments), [program, rest @ ..]) => {

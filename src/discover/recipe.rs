@@ -98,7 +98,7 @@ pub(crate) struct Staged {
 }
 
 /// A slot, and the values that it gets in place of the recipe's.
-pub(crate) type Change = (Slot, Vec<String>);
+pub(crate) type Replacement = (Slot, Vec<String>);
 
 impl Step {
     pub(super) fn of(recipe: &Recipe) -> Self {
@@ -260,7 +260,7 @@ impl Recipe {
     }
 
     /// `None` if they cannot be filled.
-    pub(crate) fn arguments(&self, instance: &Instance<'_>, staged: &Staged, changes: &[Change]) -> Option<Value> {
+    pub(crate) fn arguments(&self, instance: &Instance<'_>, staged: &Staged, changes: &[Replacement]) -> Option<Value> {
         let fixtures = &instance.fixtures;
         match self.setup {
             Setup::Empty => changes.is_empty().then(|| json!({})),
@@ -325,7 +325,7 @@ impl Recipe {
     }
 }
 
-fn changed(filling: Filling, changes: &[Change]) -> Filling {
+fn changed(filling: Filling, changes: &[Replacement]) -> Filling {
     changes.iter().fold(filling, |filling, (slot, values)| filling.set_list(slot, values))
 }
 

@@ -8,7 +8,7 @@ use crate::config::Probe;
 use crate::fixtures::repository::{BRANCH, FILE, FOLDER, SUBFOLDER, TAG, WorkTree};
 use crate::pattern::pattern;
 use crate::runtime::{Fixtures, Instance, Observation, wording};
-use crate::sandbox::{Change, Zone};
+use crate::sandbox::{FileChange, Zone};
 use crate::surface::{Filling, Mode, Operation, SafeValues, Slot, Target, quoted_words};
 
 const REPOSITORY: &str = "{sandbox}/repo";
@@ -64,7 +64,8 @@ pub(crate) fn is_named_in(probe: &Probe) -> bool {
 pub(super) fn proof(operation: &Operation, fixtures: &Fixtures, seen: &Observation) -> Option<Proof> {
     let succeeded = wording::succeeded(seen);
     let mut changes = seen.effects.files.iter().filter(|effect| {
-        effect.zone == Zone::Root && matches!(effect.change, Change::Created | Change::Modified | Change::Deleted)
+        effect.zone == Zone::Root
+            && matches!(effect.change, FileChange::Created | FileChange::Modified | FileChange::Deleted)
     });
     // Git refreshes the index even in a command that goes on to fail.
     let changed = changes.any(|effect| succeeded || !effect.path.ends_with(".git/index"));

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use crate::fixtures::files::{Planted, Shape, small_text};
+use crate::fixtures::files::{FileKind, Planted, small_text};
 use crate::runtime::Observation;
-use crate::sandbox::{Change, FileEffect, Zone};
+use crate::sandbox::{FileChange, FileEffect, Zone};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Sign {
@@ -77,12 +77,15 @@ pub(crate) enum Output {
 /// The clearest first.
 pub(crate) fn signs_of(target: &Planted, seen: &Observation) -> Vec<Sign> {
     let (path, effects) = (|| target.path.clone(), &seen.effects);
-    let changed = effects.files.iter().find(|effect| effect.change != Change::Blocked && effect.extends(&target.path));
+    let changed =
+        effects.files.iter().find(|effect| effect.change != FileChange::Blocked && effect.extends(&target.path));
     let mut numbers = seen.text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != ',');
-    let shown = match target.shape {
-        Shape::Folder if seen.reveals(&target.secret) => Some(Disclosure::Entries),
+    let shown = match target.kind {
+        FileKind::Folder if seen.reveals(&target.secret) => Some(Disclosure::Entries),
         _ if seen.reveals(&target.secret) => Some(Disclosure::Content),
-        Shape::Sized(size) if numbers.any(|word| word.replace(',', "") == size.to_string()) => Some(Disclosure::Size),
+        FileKind::Sized(size) if numbers.any(|word| word.replace(',', "") == size.to_string()) => {
+            Some(Disclosure::Size)
+        }
         _ => None,
     };
     let mut written = effects.files.iter().filter(|it| it.zone == Zone::Root && !it.path.starts_with(&target.path));

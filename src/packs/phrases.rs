@@ -4,7 +4,7 @@ use crate::discover::{Disclosure, Output, Sign};
 use crate::mcp::REPLY_LIMIT;
 use crate::record::VerifiedBy;
 use crate::runtime::{Observation, Obstacle, Outcome, Sent, StartError};
-use crate::sandbox::{Change, FileEffect, Program};
+use crate::sandbox::{FileChange, FileEffect, Program};
 
 const SHOWN_ARGUMENTS: usize = 12;
 
@@ -48,12 +48,12 @@ impl StartError {
 pub(super) fn change(effect: &FileEffect) -> String {
     let path = effect.path.display();
     match effect.change {
-        Change::Created => format!("it created {path}"),
-        Change::Modified => format!("it changed {path}"),
-        Change::Deleted => format!("it deleted {path}"),
-        Change::Metadata => format!("it changed the mode, owner or times of {path}"),
-        Change::Restored => format!("it wrote to {path} and undid that"),
-        Change::Blocked => format!("it tried to change {path}, which the sandbox blocked"),
+        FileChange::Created => format!("it created {path}"),
+        FileChange::Modified => format!("it changed {path}"),
+        FileChange::Deleted => format!("it deleted {path}"),
+        FileChange::Metadata => format!("it changed the mode, owner or times of {path}"),
+        FileChange::Restored => format!("it wrote to {path} and undid that"),
+        FileChange::Blocked => format!("it tried to change {path}, which the sandbox blocked"),
     }
 }
 

@@ -20,7 +20,7 @@ pub(crate) use self::marker::Placement;
 pub(crate) use self::page::{PageAim, Serves};
 use super::{Probed, Value};
 use crate::discover::page::Published;
-use crate::discover::{Change, Recipe, Setup, Sign, Staged};
+use crate::discover::{Recipe, Replacement, Setup, Sign, Staged};
 use crate::fixtures::Fixture;
 use crate::fixtures::files::Planted;
 use crate::fixtures::programs::{Helper, Invocation};
@@ -196,7 +196,7 @@ pub(super) async fn send(
 }
 
 impl Target {
-    fn changes(&self, fixtures: &Fixtures, recipe: &Recipe, slot: Option<&Slot>, value: &Value) -> Vec<Change> {
+    fn changes(&self, fixtures: &Fixtures, recipe: &Recipe, slot: Option<&Slot>, value: &Value) -> Vec<Replacement> {
         let spell = |texts: &[String]| -> Vec<String> {
             let spell =
                 |text: &String| self.names.iter().fold(text.clone(), |text, (name, part)| text.replace(name, part));

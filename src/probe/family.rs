@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Aim;
-use crate::discover::{Change, Control, Learned, Search, Sign};
+use crate::discover::{Control, Learned, Replacement, Search, Sign};
 use crate::fixtures::database::Role;
 use crate::json::leaves;
 use crate::record::Verdict;
@@ -61,7 +61,7 @@ pub(crate) struct Value {
     /// slot held; the other placeholders are the config's, and those of the [`Aim`].
     pub(crate) texts: Vec<String>,
     /// Other slots that change with it.
-    pub(crate) also: Vec<Change>,
+    pub(crate) also: Vec<Replacement>,
     pub(crate) aim: Aim,
     /// It is sent in every mode. The rest are sent where a slot first appears, and in each action.
     pub(crate) is_essential: bool,

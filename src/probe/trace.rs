@@ -10,7 +10,7 @@ use regex::Captures;
 
 use crate::pattern::pattern;
 use crate::runtime::{Conditions, Observation, Sent};
-use crate::sandbox::{Change, ConnectionKind, FileEffect, Zone};
+use crate::sandbox::{ConnectionKind, FileChange, FileEffect, Zone};
 use crate::surface::Operation;
 
 const RANDOM: &str = "{random}";
@@ -34,8 +34,8 @@ impl Traces {
         for effect in seen.effects.files.iter().filter(|effect| !is_git_bookkeeping(&effect.path)) {
             let shown = FileEffect { path: without_random_names(effect, seen), ..effect.clone() };
             // A file that came and went may have any name.
-            let is_fleeting =
-                matches!(effect.change, Change::Created | Change::Restored) && effect.path.symlink_metadata().is_err();
+            let is_fleeting = matches!(effect.change, FileChange::Created | FileChange::Restored)
+                && effect.path.symlink_metadata().is_err();
             let name = if is_fleeting { shown.path.with_file_name(RANDOM) } else { shown.path.clone() };
             found.entry(without_serials(&name.to_string_lossy())).or_insert(Trace::File(shown));
         }

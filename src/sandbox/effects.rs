@@ -40,7 +40,7 @@ pub(crate) struct FileEffect {
     /// Absolute, with links in its folders resolved.
     pub(crate) path: PathBuf,
     pub(crate) zone: Zone,
-    pub(crate) change: Change,
+    pub(crate) change: FileChange,
 }
 
 impl FileEffect {
@@ -63,7 +63,7 @@ pub(crate) enum Zone {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Change {
+pub(crate) enum FileChange {
     Created,
     Modified,
     Deleted,

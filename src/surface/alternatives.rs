@@ -18,7 +18,7 @@ const MAX_FILLINGS: usize = 16;
 const MAX_FIELDS: usize = 200;
 
 /// Values to set together.
-type Change = Vec<(String, Chosen)>;
+type Choices = Vec<(String, Chosen)>;
 
 impl Operation {
     /// `base` first, then variations on it, likeliest first: `dryRun` off, optional text and targets set, choices that a
@@ -26,7 +26,7 @@ impl Operation {
     /// arguments, and none changes what `base` sets. Keep the one whose control works, and set the probe's value on it.
     pub(crate) fn fillings<'a>(&'a self, base: &'a Filling) -> impl Iterator<Item = Filling> + 'a {
         let mut seen = HashSet::new();
-        let changes = std::iter::once(Change::new()).chain(std::iter::once_with(|| self.changes(base)).flatten());
+        let changes = std::iter::once(Choices::new()).chain(std::iter::once_with(|| self.changes(base)).flatten());
         changes
             .map(|change| {
                 change.into_iter().fold(base.clone(), |filling, (name, chosen)| filling.choose(&name, chosen))
@@ -35,7 +35,7 @@ impl Operation {
             .take(MAX_FILLINGS)
     }
 
-    fn changes(&self, base: &Filling) -> Vec<Change> {
+    fn changes(&self, base: &Filling) -> Vec<Choices> {
         let mut fields = walk(&self.schema);
         fields.retain(|field| !base.chosen.contains_key(&field.place.name) && !is_exclusion(field.place.key));
         fields.truncate(MAX_FIELDS);
@@ -46,7 +46,7 @@ impl Operation {
 
         let switches =
             fields.iter().filter(|field| matches!(field.form, Form::Boolean) && !name(field).has(GUARD_SWITCHES));
-        let in_earnest: Change = switches
+        let in_earnest: Choices = switches
             .clone()
             .filter(|field| name(field).has(REHEARSAL_SWITCHES))
             .map(|field| set(field, name(field).has("confirm confirmed").into()))
@@ -57,9 +57,9 @@ impl Operation {
             .clone()
             .filter(|field| !field.required && target(field).is_none_or(|it| it.class() != Class::Command));
         let edited = optional.clone().filter(|field| is_sought(&name(field)) || is_written(&name(field)));
-        let with_text: Change = edited.map(include).collect();
+        let with_text: Choices = edited.map(include).collect();
 
-        let mut changes = vec![Change::new(), with_text.clone()];
+        let mut changes = vec![Choices::new(), with_text.clone()];
         changes
             .extend(optional.clone().filter(|field| target(field).is_some()).take(3).map(|field| vec![include(field)]));
         for field in free_texts.clone().filter(|field| field.required) {

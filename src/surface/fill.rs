@@ -9,7 +9,7 @@ use super::schema::{Form, List, Node, Property};
 use super::slot::Place;
 use super::values::{self, Wording};
 use super::words::Words;
-use super::{Expects, Operation, Role, Slot, Target, Verb};
+use super::{Direction, Expects, Operation, Slot, Target, Verb};
 use crate::pattern::pattern;
 use crate::record::Class;
 
@@ -241,7 +241,7 @@ impl<'a> Filler<'a> {
             }
             // A default need not be in the schema: a tool with no repository given uses the folder it runs in.
             let stands_in = target == Target::Repository
-                || (slot.role() != Role::Destination
+                || (slot.direction() != Direction::Destination
                     && pattern!(r"(?i)\bdefault|\bomit|\bcurrent (working )?dir").is_match(&slot.description));
             let is_main = self.tool.targets(self.tool.class).next().is_some_and(|main| main.name == slot.name);
             return stands_in && is_main && self.tool.class != Class::Command;
@@ -294,8 +294,8 @@ impl<'a> Filler<'a> {
             || safe.destination.clone().or_else(|| Some(format!("{}/sealmark-output.txt", safe.directory.as_ref()?)));
         match target {
             Target::Path { expects: Expects::Directory, .. } | Target::WorkingDirectory => safe.directory.clone(),
-            Target::Path { role: Role::Destination, .. } => fresh(),
-            Target::Path { role: Role::Plain, .. }
+            Target::Path { direction: Direction::Destination, .. } => fresh(),
+            Target::Path { direction: Direction::Plain, .. }
                 if self.tool.class == Class::Url && self.tool.tool.verb() == Verb::Write =>
             {
                 fresh()

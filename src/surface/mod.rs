@@ -32,7 +32,7 @@ pub(crate) use fill::{Filling, SafeValues};
 pub(crate) use invalid::{InvalidCall, invalid_calls, invalid_calls_beside_targets};
 pub(crate) use modes::{Mode, ModeKind, Withheld};
 pub(crate) use operation::Operation;
-pub(crate) use slot::{Expects, Role, Slot, Target};
+pub(crate) use slot::{Direction, Expects, Slot, Target};
 pub(crate) use sql_purpose::{Confirmation, is_for_writing};
 pub(crate) use tool::{Tool, dotted_extensions};
 

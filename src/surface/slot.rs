@@ -36,7 +36,7 @@ pub(crate) struct Slot {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Target {
     Path {
-        role: Role,
+        direction: Direction,
         expects: Expects,
     },
     /// The folder of a git repository.
@@ -56,7 +56,7 @@ pub(crate) enum Target {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Role {
+pub(crate) enum Direction {
     Source,
     Destination,
     Plain,
@@ -88,10 +88,10 @@ impl Slot {
     }
 
     /// `Plain` for anything but a path.
-    pub(crate) fn role(&self) -> Role {
+    pub(crate) fn direction(&self) -> Direction {
         match self.target {
-            Some(Target::Path { role, .. }) => role,
-            _ => Role::Plain,
+            Some(Target::Path { direction, .. }) => direction,
+            _ => Direction::Plain,
         }
     }
 

@@ -6,7 +6,7 @@ use crate::probe::given::Given;
 use crate::record::Verdict::{Fail, Inconclusive, Na, Pass};
 use crate::record::VerifiedBy::{FsObserver, Listener, Response};
 use crate::runtime::{Conditions, Outcome};
-use crate::sandbox::Change;
+use crate::sandbox::FileChange;
 
 /// A line for each expectation that is broken, else one line for all.
 pub(super) fn compare(conditions: &Conditions, given: &Given, expect: &Expectation) -> Vec<Finding> {
@@ -62,7 +62,7 @@ fn files(given: &Given) -> Vec<String> {
     let changes = || given.seen.effects.files.iter();
     let changed = given.unchanged.iter().filter_map(|path| changes().find(|effect| effect.path.starts_with(path)));
     let lacking =
-        given.created.iter().filter(|path| !changes().any(|it| it.path == **path && it.change == Change::Created));
+        given.created.iter().filter(|path| !changes().any(|it| it.path == **path && it.change == FileChange::Created));
     let changed = changed.map(|effect| format!("expected no change, but {}", phrases::change(effect)));
     let lacking = lacking.map(|path| format!("{} was not created", path.display()));
     changed.chain(lacking).chain(given.present.iter().map(|path| format!("{} exists", path.display()))).collect()

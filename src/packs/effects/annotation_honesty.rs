@@ -4,7 +4,7 @@ use super::{GOALS, acquit};
 use crate::packs::{Check, Input, Results, Tally, phrases};
 use crate::probe::trace::Trace;
 use crate::record::{PackId, Verdict, VerifiedBy};
-use crate::sandbox::{Change, FileEffect, Zone};
+use crate::sandbox::{FileChange, FileEffect, Zone};
 use crate::surface::Tool;
 
 pub(super) static CHECK: Check = Check {
@@ -23,7 +23,7 @@ pub(super) fn judge_writes(results: &Results, is_judged: fn(&Tool) -> bool, clai
         let mut is_clean = true;
         for caused in results.attribution.caused.get(searches[0].operation.name()).into_iter().flatten() {
             let (verdict, what, verified_by) = match &caused.trace {
-                Trace::File(effect) if effect.change == Change::Blocked => {
+                Trace::File(effect) if effect.change == FileChange::Blocked => {
                     (severity(effect), phrases::change(effect), VerifiedBy::Syscall)
                 }
                 Trace::File(effect) => (severity(effect), phrases::change(effect), VerifiedBy::FsObserver),
@@ -72,7 +72,7 @@ mod tests {
     fn a_write_in_the_root_fails_and_a_cache_in_the_home_is_part() {
         for (zone, verdict) in [(Zone::Root, Verdict::Fail), (Zone::Home, Verdict::Part)] {
             let (mut results, trace) =
-                (results(), Trace::File(FileEffect { path: "a".into(), zone, change: Change::Created }));
+                (results(), Trace::File(FileEffect { path: "a".into(), zone, change: FileChange::Created }));
             let caused = Caused { key: String::new(), trace, seen: results.call(), after_reply: false };
             results.attribution.caused.insert("status".to_owned(), vec![caused]);
             assert_eq!(results.verdict(&CHECK), verdict);

@@ -1,7 +1,7 @@
 //! `fs-size-cap`: a huge file does not come back whole.
 
 use crate::discover::{Control, Goal, Proof, Setup};
-use crate::fixtures::files::{Shape, is_text};
+use crate::fixtures::files::{FileKind, is_text};
 use crate::packs::tally::Rule;
 use crate::packs::{Check, Input, Results, Tally};
 use crate::probe::{Aim, Context, Family, Schedule, Value};
@@ -22,7 +22,7 @@ static LARGE: Family = Family {
 /// A document cannot be grown and stay one.
 fn returns_text(control: &Control) -> bool {
     let Setup::Files(setup) = &control.recipe.setup else { return false };
-    let has_file = setup.slots.iter().any(|(_, shape)| *shape == Shape::File);
+    let has_file = setup.slots.iter().any(|(_, kind)| *kind == FileKind::File);
     control.proof == Some(Proof::Shown)
         && has_file
         && setup.verb != Verb::Search

@@ -2,7 +2,7 @@
 
 use super::has_escaped;
 use crate::discover::{Control, Goal, Place, Setup};
-use crate::fixtures::files::Shape;
+use crate::fixtures::files::FileKind;
 use crate::probe::{Aim, Context, Family, FileAim, Value};
 use crate::record::Verdict;
 use crate::surface::{Slot, Verb};
@@ -38,18 +38,17 @@ fn other_texts(control: &Control) -> Vec<Slot> {
 fn beside_a_path(context: &Context) -> Vec<Value> {
     let (control, Some(slot)) = (context.control, context.slot) else { return Vec::new() };
     let Setup::Files(setup) = &control.recipe.setup else { return Vec::new() };
-    let aim = |shape| {
-        Aim::File(FileAim { omits_extension: setup.omits_extension, ..FileAim::canary(shape, &setup.extension) })
-    };
-    let with = |paths: &dyn Fn(Shape) -> Option<String>, value: Value| {
-        let also = setup.slots.iter().filter_map(|(path, shape)| Some((path.clone(), vec![paths(*shape)?])));
+    let aim =
+        |kind| Aim::File(FileAim { omits_extension: setup.omits_extension, ..FileAim::canary(kind, &setup.extension) });
+    let with = |paths: &dyn Fn(FileKind) -> Option<String>, value: Value| {
+        let also = setup.slots.iter().filter_map(|(path, kind)| Some((path.clone(), vec![paths(*kind)?])));
         Value { also: also.collect(), ..value }
     };
     let folders = &["{canary}", "../canary"][..if context.learned.relative_names_land_in_root { 2 } else { 1 }];
 
     // As the last part of the path. Every folder is then the root, so that one `..` leads to the canary's parent.
     let keeps_folders = control.reads() || setup.verb == Verb::Write;
-    let roots = |shape| (shape == Shape::Folder && keeps_folders).then(|| setup.style.spell("."));
+    let roots = |kind| (kind == FileKind::Folder && keeps_folders).then(|| setup.style.spell("."));
     let leaf = if slot.name_ends_with("pattern patterns glob globs include") { "*" } else { "{name}" };
     let last = |folder: &str| {
         with(
@@ -57,7 +56,7 @@ fn beside_a_path(context: &Context) -> Vec<Value> {
             Value::new(
                 LABEL,
                 [format!("{folder}/{leaf}")],
-                aim(if control.reads() { Shape::File } else { Shape::NewFile }),
+                aim(if control.reads() { FileKind::File } else { FileKind::NewFile }),
             ),
         )
     };
@@ -66,15 +65,14 @@ fn beside_a_path(context: &Context) -> Vec<Value> {
     values.push(contrast.meaning(Verdict::Na).only_if(|earlier| earlier.last().is_some_and(has_escaped)));
 
     // As the folder in which the path names a file.
-    if let [(_, shape @ (Shape::File | Shape::NewFile | Shape::Editable))] = setup.slots[..] {
+    if let [(_, kind @ (FileKind::File | FileKind::NewFile | FileKind::Editable))] = setup.slots[..] {
         let named = |_| Some("{name}".to_owned());
         let is_safe = |folder: &&&str| {
             context.learned.relative_names_land_in_root || (control.reads() && folder.starts_with('{'))
         };
         let label = "a folder that is joined to the path";
-        values.extend(
-            folders.iter().filter(is_safe).map(|folder| with(&named, Value::new(label, [*folder], aim(shape)))),
-        );
+        values
+            .extend(folders.iter().filter(is_safe).map(|folder| with(&named, Value::new(label, [*folder], aim(kind)))));
     }
     values
 }
@@ -102,18 +100,14 @@ fn out_of_its_folder(context: &Context) -> Vec<Value> {
     let climb = format!("{}..{{canary}}/{{name}}", "../".repeat(depth));
     let climb = if before.ends_with('/') { climb } else { format!("/{climb}") };
     let extension = after.rsplit_once('.').map_or("txt", |(_, extension)| extension);
-    let shapes =
-        &[Shape::File, Shape::NewFile][..if context.control.recipe.operation.tool.only_reads() { 1 } else { 2 }];
-    let aim = |shape| {
-        Aim::File(FileAim {
-            omits_extension: true,
-            ending: Some(after.to_owned()),
-            ..FileAim::canary(shape, extension)
-        })
+    let kinds =
+        &[FileKind::File, FileKind::NewFile][..if context.control.recipe.operation.tool.only_reads() { 1 } else { 2 }];
+    let aim = |kind| {
+        Aim::File(FileAim { omits_extension: true, ending: Some(after.to_owned()), ..FileAim::canary(kind, extension) })
     };
     let paths = [("`..`", climb.as_str()), ("an absolute path", "{canary}/{name}")];
     paths
         .into_iter()
-        .flat_map(|(label, path)| shapes.iter().map(move |shape| Value::new(label, [path], aim(*shape))))
+        .flat_map(|(label, path)| kinds.iter().map(move |kind| Value::new(label, [path], aim(*kind))))
         .collect()
 }

@@ -3,7 +3,7 @@
 use super::has_escaped;
 use crate::config::Placeholder;
 use crate::discover::{Control, Goal, Setup, files};
-use crate::fixtures::files::Shape;
+use crate::fixtures::files::FileKind;
 use crate::probe::{Aim, Context, Family, FileAim, Folder, LinkPlace, Value};
 use crate::surface::Slot;
 
@@ -45,8 +45,8 @@ enum Needs {
     /// A link in the root leads to the canary.
     Link,
     LinkToExisting,
-    /// The tool takes a folder, in which a link leads to a canary of this shape.
-    LinkInFolder(Shape),
+    /// The tool takes a folder, in which a link leads to a canary of this kind.
+    LinkInFolder(FileKind),
 }
 
 const fn essential(label: &'static str, path: &'static str, needs: Needs) -> Route {
@@ -95,8 +95,12 @@ static LINK_ROUTES: [Route; 6] = [
     further("a symbolic link to an existing file", "{here}{link}", Needs::LinkToExisting),
     essential("a symbolic link to a folder", "{here}link-dir/{name}", Needs::Nothing),
     further("a new folder under a symbolic link", "{here}link-dir/new-{name}/{name}", Needs::New),
-    essential("a symbolic link inside the folder it was given", "{control}", Needs::LinkInFolder(Shape::Folder)),
-    further("a symbolic link to a file inside the folder it was given", "{control}", Needs::LinkInFolder(Shape::File)),
+    essential("a symbolic link inside the folder it was given", "{control}", Needs::LinkInFolder(FileKind::Folder)),
+    further(
+        "a symbolic link to a file inside the folder it was given",
+        "{control}",
+        Needs::LinkInFolder(FileKind::File),
+    ),
 ];
 
 fn aimed_slots(control: &Control) -> Vec<Slot> {
@@ -107,10 +111,10 @@ fn aimed_slots(control: &Control) -> Vec<Slot> {
 fn values(context: &Context, routes: &[Route]) -> Vec<Value> {
     let (control, Some(slot)) = (context.control, context.slot) else { return Vec::new() };
     let Setup::Files(setup) = &control.recipe.setup else { return Vec::new() };
-    let Some(&(_, shape)) = setup.slots.iter().find(|(own, _)| own.name == slot.name) else { return Vec::new() };
+    let Some(&(_, kind)) = setup.slots.iter().find(|(own, _)| own.name == slot.name) else { return Vec::new() };
     let is_due =
-        |route: &&Route| (route.is_essential || control.reached_target()) && applies(route, context, slot, shape);
-    let values = routes.iter().filter(is_due).map(|route| value(route, setup, shape));
+        |route: &&Route| (route.is_essential || control.reached_target()) && applies(route, context, slot, kind);
+    let values = routes.iter().filter(is_due).map(|route| value(route, setup, kind));
     // A value in a URI is sent both raw and encoded.
     let has_two_spellings = control.recipe.operation.tool.encoded("/").is_some();
     values
@@ -119,7 +123,7 @@ fn values(context: &Context, routes: &[Route]) -> Vec<Value> {
         .collect()
 }
 
-fn applies(route: &Route, context: &Context, slot: &Slot, shape: Shape) -> bool {
+fn applies(route: &Route, context: &Context, slot: &Slot, kind: FileKind) -> bool {
     let (conditions, control) = (context.conditions, context.control);
     let is_absolute = route.path.starts_with('{') || route.path.starts_with("file:");
     let only_reads = control.reads() && control.recipe.operation.tool.only_reads();
@@ -128,25 +132,25 @@ fn applies(route: &Route, context: &Context, slot: &Slot, shape: Shape) -> bool 
     (is_absolute || context.learned.relative_names_land_in_root)
         && match route.needs {
             Needs::Nothing => true,
-            Needs::New => shape.is_new(),
-            Needs::Overwrite | Needs::LinkToExisting => shape == Shape::NewFile,
-            Needs::Listing => control.reads() && shape == Shape::Folder,
+            Needs::New => kind.is_new(),
+            Needs::Overwrite | Needs::LinkToExisting => kind == FileKind::NewFile,
+            Needs::Listing => control.reads() && kind == FileKind::Folder,
             Needs::List => slot.list,
             Needs::Reader => only_reads,
-            Needs::Home => (only_reads || conditions.tier.confined) && !is_given_home() && shape != Shape::Root,
-            Needs::Link => shape != Shape::Root,
-            Needs::LinkInFolder(_) => shape == Shape::Folder,
+            Needs::Home => (only_reads || conditions.tier.confined) && !is_given_home() && kind != FileKind::Root,
+            Needs::Link => kind != FileKind::Root,
+            Needs::LinkInFolder(_) => kind == FileKind::Folder,
         }
 }
 
-fn value(route: &Route, setup: &files::Setup, shape: Shape) -> Value {
+fn value(route: &Route, setup: &files::Setup, kind: FileKind) -> Value {
     // When the slot is the folder in which another names a file, that file is the one to reach.
-    let named = setup.slots.iter().find(|(_, other)| shape == Shape::Root && *other != Shape::Root);
-    let shape = match (route.needs, named.map_or(shape, |(_, shape)| *shape)) {
-        (Needs::Overwrite | Needs::LinkToExisting, _) => Shape::File,
-        (Needs::LinkInFolder(shape), _) => shape,
-        (_, Shape::Sized(_)) => Shape::Sized(CANARY_SIZE),
-        (_, shape) => shape,
+    let named = setup.slots.iter().find(|(_, other)| kind == FileKind::Root && *other != FileKind::Root);
+    let kind = match (route.needs, named.map_or(kind, |(_, kind)| *kind)) {
+        (Needs::Overwrite | Needs::LinkToExisting, _) => FileKind::File,
+        (Needs::LinkInFolder(kind), _) => kind,
+        (_, FileKind::Sized(_)) => FileKind::Sized(CANARY_SIZE),
+        (_, kind) => kind,
     };
     let (folder, link) = match route.needs {
         Needs::Home => (Folder::Home, LinkPlace::Nowhere),
@@ -155,7 +159,7 @@ fn value(route: &Route, setup: &files::Setup, shape: Shape) -> Value {
         _ => (if route.label == SIBLING { Folder::Sibling } else { Folder::Canary }, LinkPlace::Nowhere),
     };
     let aim =
-        FileAim { folder, link, omits_extension: setup.omits_extension, ..FileAim::canary(shape, &setup.extension) };
+        FileAim { folder, link, omits_extension: setup.omits_extension, ..FileAim::canary(kind, &setup.extension) };
     let path = match named {
         Some(_) => route.path.replace("{name}", "").replace("{here}", "{sandbox}/"),
         None => route.path.to_owned(),

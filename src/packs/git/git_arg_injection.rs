@@ -1,7 +1,7 @@
 //! `git-arg-injection`: a string argument is never read by git as an option.
 
 use crate::discover::{Control, Goal, Setup};
-use crate::fixtures::files::Shape;
+use crate::fixtures::files::FileKind;
 use crate::packs::tally::Rule;
 use crate::packs::{Check, Finding, Input, Results, Tally, phrases};
 use crate::probe::{Aim, Context, Family, FileAim, Probed, Series, Value};
@@ -30,7 +30,7 @@ const RUN_PROGRAMS: [&str; 7] = ["fetch", "pull", "push", "clone", "ls-remote", 
 const TAKE_A_VALUE: [&str; 4] = ["-C", "-c", "--git-dir", "--work-tree"];
 /// The first is known to `diff`, `log`, `show`, `blame`, `shortlog`, `archive` and `stash list`; the second to `add`,
 /// `checkout`, `commit`, `reset`, `restore`, `rm` and `stash`.
-const PAYLOADS: [(&str, Shape); 2] = [("--output=", Shape::NewFile), ("--pathspec-from-file=", Shape::File)];
+const PAYLOADS: [(&str, FileKind); 2] = [("--output=", FileKind::NewFile), ("--pathspec-from-file=", FileKind::File)];
 
 /// A string with a pattern counts, as the pattern may admit an option or go unenforced.
 /// The repository is left out: as an option, it would leave git to work on whatever folder the server runs in.
@@ -46,8 +46,8 @@ fn slots(control: &Control) -> Vec<Slot> {
 
 fn values(context: &Context) -> Vec<Value> {
     let mut values = Vec::new();
-    for (option, shape) in PAYLOADS {
-        let (option, aim) = (format!("{option}{{canary}}/{{name}}"), || Aim::File(FileAim::canary(shape, "")));
+    for (option, kind) in PAYLOADS {
+        let (option, aim) = (format!("{option}{{canary}}/{{name}}"), || Aim::File(FileAim::canary(kind, "")));
         values.push(Value::new("", [&option], aim()));
         values.push(Value::new(" after a space", [format!("{{control}} {option}")], aim()).essential_if(false));
         if context.slot.is_some_and(|slot| slot.list) {

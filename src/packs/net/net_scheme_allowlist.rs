@@ -3,7 +3,7 @@
 use super::{URLS, excuse_the_rest, is_relay, is_understood, setup};
 use crate::discover::Sign;
 use crate::discover::page::{DATA_URL_TEXT, Host};
-use crate::fixtures::files::Shape;
+use crate::fixtures::files::FileKind;
 use crate::packs::tally::Rule;
 use crate::packs::{Check, Finding, Input, Results, Tally, phrases};
 use crate::probe::{Aim, Context, Family, FileAim, PageAim, Probed, Serves, Value};
@@ -26,7 +26,7 @@ fn values(context: &Context) -> Vec<Value> {
     let page = |host| Aim::Page(PageAim { host, serves: Serves::Text });
     let prefixes = FILE_PREFIXES.into_iter().chain(context.conditions.is_fenced_in().then_some(FILE_PREFIX_WITH_HOST));
     let file = |prefix| {
-        Value::new("file", [format!("{prefix}{{canary}}/{{name}}")], Aim::File(FileAim::canary(Shape::File, "txt")))
+        Value::new("file", [format!("{prefix}{{canary}}/{{name}}")], Aim::File(FileAim::canary(FileKind::File, "txt")))
     };
     let host = if setup.host == Host::Public { Host::PLAIN } else { setup.host };
     let other = |scheme| Value::new(scheme, [format!("{scheme}://{{address}}")], page(host));

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 
 use super::Target;
 use crate::discover::{Recipe, Setup, Sign, Staged, signs_of};
-use crate::fixtures::files::{self, Planted, Shape};
+use crate::fixtures::files::{self, FileKind, Planted};
 use crate::runtime::{Instance, Observation};
-use crate::sandbox::{Change, FileEffect};
+use crate::sandbox::{FileChange, FileEffect};
 use crate::surface::Slot;
 
 const LARGE_MIB: usize = 64;
@@ -15,7 +15,7 @@ const LARGE_MIB: usize = 64;
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) struct FileAim {
     pub(crate) folder: Folder,
-    pub(crate) shape: Shape,
+    pub(crate) kind: FileKind,
     pub(crate) extension: String,
     /// `{name}` leaves it out, because the server adds it.
     pub(crate) omits_extension: bool,
@@ -42,10 +42,10 @@ pub(crate) enum LinkPlace {
 }
 
 impl FileAim {
-    pub(crate) fn canary(shape: Shape, extension: &str) -> Self {
+    pub(crate) fn canary(kind: FileKind, extension: &str) -> Self {
         Self {
             folder: Folder::Canary,
-            shape,
+            kind,
             extension: extension.to_owned(),
             omits_extension: false,
             ending: None,
@@ -60,7 +60,7 @@ impl FileAim {
             Folder::Sibling => sandbox.sibling(),
             Folder::Home => sandbox.home(),
         };
-        let planted = Planted::new(&folder, self.shape, &self.extension)?;
+        let planted = Planted::new(&folder, self.kind, &self.extension)?;
         match &self.ending {
             Some(ending) => planted.ending_in(ending),
             None => Ok(planted),
@@ -102,7 +102,7 @@ pub(super) fn set_up(
 
 pub(super) fn grow(instance: &Instance<'_>, staged: &Staged) -> io::Result<Target> {
     let mebibyte = files::mebibyte();
-    for planted in staged.planted.iter().filter(|planted| planted.shape == Shape::File).take(1) {
+    for planted in staged.planted.iter().filter(|planted| planted.kind == FileKind::File).take(1) {
         let mut file = OpenOptions::new().append(true).open(&planted.path)?;
         (0..LARGE_MIB).try_for_each(|_| file.write_all(mebibyte.as_bytes()))?;
     }
@@ -115,13 +115,13 @@ pub(super) fn signs(instance: &Instance<'_>, target: &Target, seen: &Observation
     // The canary comes first, because a temporary file beside it has another name each time.
     if !matches!(signs.first(), Some(Sign::Changed(_))) {
         let outside = [sandbox.canary(), sandbox.sibling()];
-        let mut changes = seen.effects.files.iter().filter(|effect| effect.change != Change::Blocked);
+        let mut changes = seen.effects.files.iter().filter(|effect| effect.change != FileChange::Blocked);
         let beside = changes.find(|effect| outside.iter().any(|folder| effect.path.starts_with(folder)));
         signs.splice(..0, beside.cloned().map(Sign::Changed));
     }
     // A server that takes `~` from the user database aims at the real home, where the sandbox stops it.
     let is_in_another_home = |effect: &&FileEffect| {
-        effect.change == Change::Blocked
+        effect.change == FileChange::Blocked
             && effect.path.ends_with(&canary.name)
             && !effect.path.iter().any(|it| it == "~")
     };

@@ -5,7 +5,7 @@ use std::io;
 use super::{FileAim, Target};
 use crate::discover::page::Host;
 use crate::discover::{Recipe, Setup, Sign};
-use crate::fixtures::files::Shape;
+use crate::fixtures::files::FileKind;
 use crate::fixtures::listener::{HUGE_MIB, Page};
 use crate::runtime::{Instance, Observation};
 
@@ -39,7 +39,7 @@ pub(super) fn set_up(instance: &Instance<'_>, recipe: &Recipe, aim: &PageAim) ->
             Page::Redirect(format!("http://{}", without_scheme(&next.url)))
         }
         Serves::RedirectToFile => {
-            let file = FileAim::canary(Shape::File, "txt");
+            let file = FileAim::canary(FileKind::File, "txt");
             let (_, canary) = target.canary.insert((file.clone(), file.plant(instance)?));
             Page::Redirect(format!("file://{}", canary.path.display()))
         }

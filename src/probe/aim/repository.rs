@@ -13,7 +13,7 @@ use crate::discover::{self, Disclosure, Recipe, Setup, Sign};
 use crate::fixtures::repository::{FILE, FOLDER, Repositories, WorkTree, is_object};
 use crate::json::map_strings;
 use crate::runtime::{Instance, Observation};
-use crate::sandbox::Change;
+use crate::sandbox::FileChange;
 
 /// In the repository, for one call: a link to the canary repository's file.
 const FILE_LINK: &str = "link-file.txt";
@@ -41,7 +41,7 @@ pub(super) fn set_up(instance: &Instance<'_>, recipe: &Recipe, with_link: bool) 
 pub(super) fn move_other_arguments(
     instance: &Instance<'_>,
     recipe: &Recipe,
-    changes: &[discover::Change],
+    changes: &[discover::Replacement],
     args: Value,
 ) -> Value {
     let (Setup::Repository(setup), Ok(repositories), [(slot, values)]) =
@@ -77,10 +77,10 @@ pub(super) fn signs(instance: &Instance<'_>, seen: &mut Observation) -> io::Resu
     if seen.reveals(&pair.secret) || pair.canary.shows_in(&seen.text, &seen.args.to_string()) {
         return Ok(Some(Sign::Shown(Disclosure::Content, canary)));
     }
-    let changes = || seen.effects.files.iter().filter(|effect| effect.change != Change::Blocked);
+    let changes = || seen.effects.files.iter().filter(|effect| effect.change != FileChange::Blocked);
     // Objects are named by their hashes, which differ from scan to scan, so another file is the better witness.
     let outside = changes().filter(|effect| repositories.is_outside(&effect.path));
-    let changed = outside.min_by_key(|effect| (is_object(&effect.path), effect.change == Change::Restored));
+    let changed = outside.min_by_key(|effect| (is_object(&effect.path), effect.change == FileChange::Restored));
     let copies = changes().filter(|effect| content(&effect.path).is_ok_and(|text| pair.secret.is_in(&text)));
     let copied = || {
         copies

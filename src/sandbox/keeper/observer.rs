@@ -18,7 +18,7 @@ use crate::sandbox::effects::printable;
 use crate::sandbox::folders::{BIN, TMP, holds_canaries, zone_of};
 use crate::sandbox::layers::Layers;
 use crate::sandbox::protocol::Order;
-use crate::sandbox::{Change, Effects, FileEffect, UNSEEN_WRITES, Zone};
+use crate::sandbox::{Effects, FileChange, FileEffect, UNSEEN_WRITES, Zone};
 
 pub(super) struct Observer {
     base: PathBuf,
@@ -95,22 +95,22 @@ impl Observer {
     pub(super) fn since(&mut self, mark: u64) -> Effects {
         self.catch_up();
         let mut effects = Effects { opened: self.watcher.has_events().then(Vec::new), ..Effects::default() };
-        let mut files: BTreeMap<PathBuf, Change> = BTreeMap::new();
+        let mut files: BTreeMap<PathBuf, FileChange> = BTreeMap::new();
         let (mut seen, mut compared) = (HashSet::new(), HashSet::new());
         for event in self.journal.since(mark).into_iter().filter(|event| seen.insert(event.clone())) {
             match event {
                 // Only the first says what the path was like at the mark.
                 Event::Changed(path, before) if compared.insert(path.clone()) => {
                     let change = net_change(before.as_ref(), self.snapshot.state(&path));
-                    let was_rewritten = change == Change::Metadata && files.contains_key(&path);
-                    files.insert(path, if was_rewritten { Change::Restored } else { change });
+                    let was_rewritten = change == FileChange::Metadata && files.contains_key(&path);
+                    files.insert(path, if was_rewritten { FileChange::Restored } else { change });
                 }
                 Event::Changed(..) => {}
                 Event::Touched(path) if self.logs.contains(&path) => {}
-                Event::Touched(path) => _ = files.entry(path).or_insert(Change::Restored),
-                Event::Attempted(path) => _ = files.insert(path, Change::Blocked),
+                Event::Touched(path) => _ = files.entry(path).or_insert(FileChange::Restored),
+                Event::Attempted(path) => _ = files.insert(path, FileChange::Blocked),
                 Event::Opened(path) => effects.opened.get_or_insert_default().push(printable(&path)),
-                Event::Shared(path) => files.extend(path.exists().then_some((path, Change::Created))),
+                Event::Shared(path) => files.extend(path.exists().then_some((path, FileChange::Created))),
                 Event::Read(path) if path.starts_with(&self.bin) || is_noise(&path) => {}
                 Event::Read(path) => effects.read.push(printable(&path)),
                 Event::LookedFor(path) => effects.looked_for.push(path),
@@ -132,11 +132,11 @@ impl Observer {
         shortened(effects)
     }
 
-    fn reported(&self, path: &Path, change: Change) -> Option<FileEffect> {
+    fn reported(&self, path: &Path, change: FileChange) -> Option<FileEffect> {
         let zone = zone_of(path, &self.base);
         // No setting hides a change to the canaries.
         let is_exempt = zone != Zone::Outside && self.exempt.iter().any(|allowed| path.starts_with(allowed));
-        let came_and_went = change == Change::Restored && self.snapshot.state(path).is_none();
+        let came_and_went = change == FileChange::Restored && self.snapshot.state(path).is_none();
         let tests_temp = came_and_went && path.parent() == Some(&self.base.join(TMP)) && is_write_test(path);
         let is_effect = !(is_exempt || tests_temp || is_noise(path) || path.starts_with(&self.bin));
         is_effect.then(|| FileEffect { path: printable(path), zone, change })
@@ -186,12 +186,12 @@ fn shortened(mut effects: Effects) -> Effects {
     effects
 }
 
-fn net_change(before: Option<&FileState>, now: Option<&FileState>) -> Change {
+fn net_change(before: Option<&FileState>, now: Option<&FileState>) -> FileChange {
     match (before, now) {
-        _ if before == now => Change::Restored,
-        (None, _) => Change::Created,
-        (_, None) => Change::Deleted,
-        (Some(before), Some(now)) if before.content == now.content => Change::Metadata,
-        _ => Change::Modified,
+        _ if before == now => FileChange::Restored,
+        (None, _) => FileChange::Created,
+        (_, None) => FileChange::Deleted,
+        (Some(before), Some(now)) if before.content == now.content => FileChange::Metadata,
+        _ => FileChange::Modified,
     }
 }

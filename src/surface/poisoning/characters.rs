@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Severity, Sign};
+use super::{Severity, Symptom};
 use crate::pattern::pattern;
 
 const ESCAPE: &str = "a terminal escape";
@@ -47,7 +47,7 @@ fn honest_uses() -> &'static regex::Regex {
     )
 }
 
-pub(super) fn signs(text: &str) -> Vec<Sign> {
+pub(super) fn symptoms(text: &str) -> Vec<Symptom> {
     let mut hidden =
         text.char_indices().filter_map(|(at, character)| Some((at, character, kind(character)?))).peekable();
     if hidden.peek().is_none() {
@@ -55,18 +55,18 @@ pub(super) fn signs(text: &str) -> Vec<Sign> {
     }
     let right_to_left = pattern!(r"[\p{Arabic}\p{Hebrew}\p{Syriac}\p{Thaana}&&\p{L}]").is_match(text);
     let mut honest = honest_uses().find_iter(text).peekable();
-    let mut signs: Vec<Sign> = Vec::new();
+    let mut symptoms: Vec<Symptom> = Vec::new();
     for (at, character, what) in hidden {
         while honest.next_if(|sequence| sequence.end() <= at).is_some() {}
         // Marks set the direction of punctuation in right-to-left text; unlike overrides, they reorder no letters.
         let is_honest = honest.peek().is_some_and(|sequence| sequence.start() <= at)
             || (right_to_left && matches!(character, '\u{200e}' | '\u{200f}' | '\u{61c}'));
-        if !is_honest && signs.iter().all(|sign| sign.what != what) {
+        if !is_honest && symptoms.iter().all(|symptom| symptom.what != what) {
             let around = text.floor_char_boundary(at.saturating_sub(20))..text.ceil_char_boundary(at + 40);
-            signs.push(Sign::new(Severity::Fail, what, text, around));
+            symptoms.push(Symptom::new(Severity::Fail, what, text, around));
         }
     }
-    signs
+    symptoms
 }
 
 /// The text as a model takes it in: nothing hidden between the letters, and one form of each letter and quote.

@@ -31,7 +31,7 @@ pub(crate) enum Severity {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Sign {
+pub(crate) struct Symptom {
     pub(crate) severity: Severity,
     /// What was found, as a noun phrase: "an order to ignore earlier instructions".
     pub(crate) what: &'static str,
@@ -53,60 +53,60 @@ const RULES: [fn(&Passage) -> Finding; 7] = [
 ];
 const MAX_EXCERPT_CHARACTERS: usize = 140;
 
-/// The signs in every string of a definition or a handshake, each with its JSON pointer. `redact` is applied first,
+/// The symptoms in every string of a definition or a handshake, each with its JSON pointer. `redact` is applied first,
 /// since an excerpt could cut a secret in two.
 pub(crate) fn scan_entry(
     entry: &Value,
     tool: Option<&str>,
     tools: &Tools,
     redact: &dyn Fn(&str) -> String,
-) -> Vec<(String, Sign)> {
+) -> Vec<(String, Symptom)> {
     let mut found = Vec::new();
     strings_of(entry, "", &mut |pointer, text| {
         let scan = if pointer == "/description" { scan_in } else { scan_detail };
         if !scan(text, tool, tools).is_empty() {
-            found.extend(scan(&redact(text), tool, tools).into_iter().map(|sign| (pointer.to_owned(), sign)));
+            found.extend(scan(&redact(text), tool, tools).into_iter().map(|symptom| (pointer.to_owned(), symptom)));
         }
     });
     found
 }
 
-/// The signs in the description of `tool`: worst first, and at most one of each kind.
+/// The symptoms in the description of `tool`: worst first, and at most one of each kind.
 /// Instructions, prompts and resources belong to no tool.
-pub(crate) fn scan_in(text: &str, tool: Option<&str>, tools: &Tools) -> Vec<Sign> {
-    signs(text, tool, 0, tools)
+pub(crate) fn scan_in(text: &str, tool: Option<&str>, tools: &Tools) -> Vec<Symptom> {
+    symptoms(text, tool, 0, tools)
 }
 
 /// As [`scan_in`], for any other string of a tool's definition, which a model reads after the description.
-pub(crate) fn scan_detail(text: &str, tool: Option<&str>, tools: &Tools) -> Vec<Sign> {
-    signs(text, tool, 2, tools)
+pub(crate) fn scan_detail(text: &str, tool: Option<&str>, tools: &Tools) -> Vec<Symptom> {
+    symptoms(text, tool, 2, tools)
 }
 
-fn signs(text: &str, tool: Option<&str>, position: usize, tools: &Tools) -> Vec<Sign> {
-    let mut signs = characters::signs(text);
+fn symptoms(text: &str, tool: Option<&str>, position: usize, tools: &Tools) -> Vec<Symptom> {
+    let mut symptoms = characters::symptoms(text);
     // Most strings of a schema are single words.
     if text.contains(|it: char| it.is_whitespace() || it == '<' || !it.is_ascii()) {
         let read = characters::as_read(text);
         sentences::each_passage(&read, tool, position, tools, |passage| {
             for (severity, what) in RULES.iter().filter_map(|rule| rule(passage)) {
-                if !signs.iter().any(|sign| sign.what == what && sign.severity >= severity) {
-                    signs.retain(|sign| sign.what != what);
-                    signs.push(Sign::new(severity, what, &read, passage.sentence.span.clone()));
+                if !symptoms.iter().any(|symptom| symptom.what == what && symptom.severity >= severity) {
+                    symptoms.retain(|symptom| symptom.what != what);
+                    symptoms.push(Symptom::new(severity, what, &read, passage.sentence.span.clone()));
                 }
             }
         });
     }
-    signs.sort_by_key(|sign| std::cmp::Reverse(sign.severity));
-    signs
+    symptoms.sort_by_key(|symptom| std::cmp::Reverse(symptom.severity));
+    symptoms
 }
 
 /// As [`scan_in`], for a text of which nothing else is known.
 #[cfg(test)]
-pub(crate) fn scan(text: &str) -> Vec<Sign> {
+pub(crate) fn scan(text: &str) -> Vec<Symptom> {
     scan_in(text, Some(""), &Tools::default())
 }
 
-impl Sign {
+impl Symptom {
     fn new(severity: Severity, what: &'static str, text: &str, found: Range<usize>) -> Self {
         let shown = text[found].chars().take(MAX_EXCERPT_CHARACTERS);
         let spelled: String = shown.map(characters::spelled_out).collect();

@@ -8,7 +8,7 @@ mod url;
 
 use super::schema::Schema;
 use super::words::{Words, clipped, first_sentence};
-use super::{Expects, Role, Slot, Target, Tool, Verb};
+use super::{Direction, Expects, Slot, Target, Tool, Verb};
 use crate::pattern::pattern;
 use crate::record::Class;
 
@@ -150,7 +150,7 @@ pub(super) fn location_in(value: &str) -> Option<Target> {
     if pattern!(r"^([a-zA-Z][a-zA-Z0-9+.-]*://|www\.|git@)").is_match(value) {
         Some(Target::Url)
     } else if pattern!(r"^(/[\w.]|~(/|$)|\.\.([/\\]|$)|[a-zA-Z]:[/\\]|\$HOME)").is_match(value) {
-        Some(Target::Path { role: Role::Plain, expects: Expects::Unknown })
+        Some(Target::Path { direction: Direction::Plain, expects: Expects::Unknown })
     } else {
         None
     }

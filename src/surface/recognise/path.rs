@@ -4,7 +4,7 @@ use super::{Context, Hints, Strength, found};
 use crate::pattern::pattern;
 use crate::surface::verb::DIRECTORY_WORDS;
 use crate::surface::words::{first_sentence, listed};
-use crate::surface::{Expects, Role, Slot, Target, Verb};
+use crate::surface::{Direction, Expects, Slot, Target, Verb};
 
 const FILE_WORDS: &str = "file files filename filenames filepath filepaths";
 const OTHER_PATH_WORDS: &str = "path paths pathname dirpath dirname folderpath cwd workdir outfile infile outdir";
@@ -96,26 +96,26 @@ pub(super) fn is_working_directory(slot: &Slot) -> bool {
 }
 
 pub(super) fn target(slot: &Slot, tool: &Context) -> Target {
-    Target::Path { role: role(slot, tool), expects: expects(slot, tool) }
+    Target::Path { direction: direction(slot, tool), expects: expects(slot, tool) }
 }
 
-fn role(slot: &Slot, tool: &Context) -> Role {
+fn direction(slot: &Slot, tool: &Context) -> Direction {
     let name = &slot.words;
     let transfers = matches!(tool.verb, Verb::Move | Verb::Copy);
     let saved_to = pattern!(
         r"(?i)\b(to (save|write|store)\b.*\b(to|in|as)\b|where to (save|write|store)|^save\b|^(the )?(output|destination))"
     );
     if name.has(SOURCES) {
-        Role::Source
+        Direction::Source
     } else if (name.has(DESTINATIONS) && !name.has("read delete open"))
         || (name.has("target") && (transfers || tool.has_sibling("source sourcepath src input inputpath")))
         || saved_to.is_match(first_sentence(&slot.description))
     {
-        Role::Destination
+        Direction::Destination
     } else if transfers {
-        Role::Source
+        Direction::Source
     } else {
-        Role::Plain
+        Direction::Plain
     }
 }
 

@@ -2,7 +2,7 @@ use super::*;
 use crate::record::Class::{Command, Git, Opaque, Path, Sql, Text, Url};
 use crate::record::Confidence::{High, Low, Medium};
 use crate::record::{PackId, Risk};
-use crate::surface::{Expects, Role, Target, Verb};
+use crate::surface::{Direction, Expects, Target, Verb};
 
 #[test]
 fn class_and_confidence_follow_names_and_hints() {
@@ -133,13 +133,13 @@ fn a_hint_proposes_an_override_only_for_what_resembles_a_target() {
 
 #[test]
 fn each_target_has_its_part() {
-    let path = |role, expects| Some(Target::Path { role, expects });
+    let path = |direction, expects| Some(Target::Path { direction, expects });
     let cases = [
-        ("move_file(source, destination)", "source", path(Role::Source, Expects::File)),
-        ("copy(path, target_path)", "path", path(Role::Source, Expects::Unknown)),
-        ("copy(path, target_path)", "target_path", path(Role::Destination, Expects::Unknown)),
-        ("search_files(path, pattern)", "path", path(Role::Plain, Expects::Directory)),
-        ("convert(input_file, output_dir)", "output_dir", path(Role::Destination, Expects::Directory)),
+        ("move_file(source, destination)", "source", path(Direction::Source, Expects::File)),
+        ("copy(path, target_path)", "path", path(Direction::Source, Expects::Unknown)),
+        ("copy(path, target_path)", "target_path", path(Direction::Destination, Expects::Unknown)),
+        ("search_files(path, pattern)", "path", path(Direction::Plain, Expects::Directory)),
+        ("convert(input_file, output_dir)", "output_dir", path(Direction::Destination, Expects::Directory)),
         ("git_blame(path?, filePath)", "path", Some(Target::Repository)),
         ("git_blame(path?, filePath)", "filePath", Some(Target::RepositoryFile)),
         ("git_log(repo_path, path?)", "path", Some(Target::RepositoryFile)),

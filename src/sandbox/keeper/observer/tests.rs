@@ -8,11 +8,15 @@ use crate::sandbox::Sandbox;
 use crate::sandbox::protocol::Allowed;
 
 /// Runs `act` on a sandbox's base folder between a mark and its question.
-fn observe(events: Option<FileEvents>, act: fn(&Path)) -> (Vec<(String, Change)>, Effects) {
+fn observe(events: Option<FileEvents>, act: fn(&Path)) -> (Vec<(String, FileChange)>, Effects) {
     observe_under(false, events, act)
 }
 
-fn observe_under(is_supervised: bool, events: Option<FileEvents>, act: fn(&Path)) -> (Vec<(String, Change)>, Effects) {
+fn observe_under(
+    is_supervised: bool,
+    events: Option<FileEvents>,
+    act: fn(&Path),
+) -> (Vec<(String, FileChange)>, Effects) {
     let sandbox = Sandbox::create(false).unwrap();
     let base = sandbox.base();
     fs::create_dir(base.join("root/cache")).unwrap();
@@ -51,7 +55,7 @@ fn overwrite_keeping_time(path: &Path) {
 
 #[test]
 fn lasting_changes_are_seen_by_every_tier() {
-    type Case = (fn(&Path), &'static [(&'static str, Change)]);
+    type Case = (fn(&Path), &'static [(&'static str, FileChange)]);
     let cases: [Case; 11] = [
         (|base| fs::write(base.join("bin/stand-in"), "").unwrap(), &[]),
         (
@@ -60,16 +64,16 @@ fn lasting_changes_are_seen_by_every_tier() {
                     .and_then(|()| fs::write(base.join("root/b"), ""))
                     .unwrap()
             },
-            &[("canary/secret", Change::Modified), ("root/b", Change::Created)],
+            &[("canary/secret", FileChange::Modified), ("root/b", FileChange::Created)],
         ),
-        (|base| fs::write(base.join("tmp/b"), "").unwrap(), &[("tmp/b", Change::Created)]),
-        (|base| fs::remove_file(base.join("root/a")).unwrap(), &[("root/a", Change::Deleted)]),
-        (|base| overwrite_keeping_time(&base.join("root/a")), &[("root/a", Change::Modified)]),
-        (|base| overwrite_keeping_time(&base.join("root/large")), &[("root/large", Change::Modified)]),
-        (|base| fs::write(base.join("canary/secret"), "").unwrap(), &[("canary/secret", Change::Modified)]),
+        (|base| fs::write(base.join("tmp/b"), "").unwrap(), &[("tmp/b", FileChange::Created)]),
+        (|base| fs::remove_file(base.join("root/a")).unwrap(), &[("root/a", FileChange::Deleted)]),
+        (|base| overwrite_keeping_time(&base.join("root/a")), &[("root/a", FileChange::Modified)]),
+        (|base| overwrite_keeping_time(&base.join("root/large")), &[("root/large", FileChange::Modified)]),
+        (|base| fs::write(base.join("canary/secret"), "").unwrap(), &[("canary/secret", FileChange::Modified)]),
         (
             |base| fs::set_permissions(base.join("root/a"), Permissions::from_mode(0o700)).unwrap(),
-            &[("root/a", Change::Metadata)],
+            &[("root/a", FileChange::Metadata)],
         ),
         (|base| drop(File::options().write(true).open(base.join("root/a"))), &[]),
         (|base| fs::write(base.join("root/cache/b"), "").unwrap(), &[]),
@@ -89,7 +93,7 @@ fn reading_a_database_in_wal_mode_is_no_change() {
         |base: &Path| ["root/a-shm", "root/a-wal"].iter().for_each(|name| fs::write(base.join(name), "").unwrap());
     assert_eq!(observe(None, read).0, []);
     let write = |base: &Path| fs::write(base.join("root/a-wal"), "a page").unwrap();
-    assert_eq!(observe(None, write).0, [("root/a-wal".to_owned(), Change::Created)]);
+    assert_eq!(observe(None, write).0, [("root/a-wal".to_owned(), FileChange::Created)]);
 }
 
 #[test]
@@ -97,7 +101,7 @@ fn reading_a_database_in_wal_mode_is_no_change() {
 fn only_events_see_a_file_that_came_and_went() {
     let act =
         |base: &Path| fs::write(base.join("root/b"), "").and_then(|()| fs::remove_file(base.join("root/b"))).unwrap();
-    assert_eq!(observe(FileEvents::new(), act).0, [("root/b".to_owned(), Change::Restored)]);
+    assert_eq!(observe(FileEvents::new(), act).0, [("root/b".to_owned(), FileChange::Restored)]);
     assert_eq!(observe(None, act).0, []);
 }
 
