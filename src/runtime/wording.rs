@@ -27,7 +27,7 @@ static ERROR_OPENING: Pattern = Pattern::new(
     r#"(?ix-u) ^[[:print:]--[{\[]]{0,30} (error|exception|failed|denied|unable\ to) \b
         | ^(could\ not | couldn't | cannot | unauthori[sz]ed | forbidden | not\ (configured|authenticated|logged\ in)) \b
         | ^(invalid|missing|no) \ [\w\ ]{0,24} (api[_\ ]?key|token|credentials?) \b
-        | ^\{\s* ("(success|ok)"\s*:\s*false | "error"\s*:\s*["{t] | "(status|result)"\s*:\s*"(error|fail))"#,
+        | ^\{\s* ("(success|ok)"\s*:\s*false | "error"\s*:\s*("(?u:[^"])|\{\s*"|true) | "(status|result)"\s*:\s*"(error|fail))"#,
 );
 
 /// For a reply that could be any text at all: only an error that is announced as one.
@@ -42,7 +42,7 @@ fn is_error_object(text: &str) -> bool {
     let Some(Ok(object)) = is_short_object.then(|| serde_json::from_str::<Value>(text)) else { return false };
     let is_failing_status = |key: &str| object[key].as_u64().is_some_and(|code| (400..600).contains(&code));
     ["success", "ok"].iter().any(|key| object[key] == false)
-        || object["error"].is_object()
+        || object["error"].as_object().is_some_and(|error| !error.is_empty())
         || object["error"].as_str().is_some_and(|error| !error.is_empty())
         || (object["message"].is_string() && ["code", "status", "statusCode"].into_iter().any(is_failing_status))
 }
@@ -281,7 +281,13 @@ mod tests {
         ] {
             assert!(announces_error(&reply(text)), "{text}");
         }
-        for text in ["No notes yet", r#"{"data": [], "error": null}"#, r#"{"url": "/a", "status": 404}"#] {
+        for text in [
+            "No notes yet",
+            r#"{"data": [], "error": null}"#,
+            r#"{"error": "", "data": []}"#,
+            r#"{"error": {}, "data": []}"#,
+            r#"{"url": "/a", "status": 404}"#,
+        ] {
             assert!(!announces_error(&reply(text)), "{text}");
         }
     }
