@@ -47,7 +47,8 @@ impl Operation {
             match field.form {
                 _ if !is_sent => missing.push(field),
                 Form::Text(_) | Form::Any | Form::Number(_) | Form::Boolean => {
-                    let values = other_values(field, complaint, &said).into_iter();
+                    let relative = value_of(field).and_then(|value| used.relative_form(value.as_str()?));
+                    let values = relative.map(Value::from).into_iter().chain(other_values(field, complaint, &said));
                     wrong.extend(values.enumerate().map(|(round, value)| (round, set(field, Chosen::Json(value)))));
                 }
                 _ => {}

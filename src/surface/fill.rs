@@ -95,6 +95,12 @@ impl Filling {
         self.choose(slot, Chosen::Json(value))
     }
 
+    /// The safe file's name in its folder, if `sent` is its full path. Some servers take only relative paths.
+    pub(super) fn relative_form(&self, sent: &str) -> Option<&str> {
+        let (_, name) = self.safe.file.as_ref()?.rsplit_once('/')?;
+        sent.strip_suffix(name)?.ends_with('/').then_some(name)
+    }
+
     pub(super) fn choose(mut self, name: &str, chosen: Chosen) -> Self {
         self.chosen.insert(name.to_owned(), chosen);
         self
