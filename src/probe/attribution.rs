@@ -5,7 +5,7 @@
 
 mod replay;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -33,6 +33,8 @@ pub(crate) struct Window {
 pub(crate) struct Attribution {
     pub(crate) caused: HashMap<String, Vec<Caused>>,
     pub(crate) doubts: HashMap<String, Doubt>,
+    /// The operations during whose own calls something happened that goes against their claims.
+    caught: HashSet<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -76,11 +78,9 @@ impl Attribution {
         );
 
         // What comes with every call and with no pause between them needs no further instance.
-        for (name, caused) in
-            confirm_at_once(server, groups.iter().flatten().filter(|it| it.was_caught).collect()).await
-        {
-            self.caused.insert(name, caused);
-        }
+        let caught: Vec<_> = groups.iter().flatten().filter(|it| it.was_caught).collect();
+        self.caught.extend(caught.iter().map(|suspect| suspect.name().to_owned()));
+        self.caused.extend(confirm_at_once(server, caught).await);
         groups.iter_mut().for_each(|group| group.retain(|suspect| !self.caused.contains_key(suspect.name())));
         groups.retain(|group| !group.is_empty());
         if !groups.is_empty() {
@@ -90,6 +90,11 @@ impl Attribution {
         if server.cut_off.is_cancelled() {
             self.doubts.values_mut().for_each(|doubt| *doubt = Doubt::NoInstance(StartError::CutOff));
         }
+    }
+
+    /// Whether something happened during the operation's calls, and the replays showed that it was not the cause.
+    pub(crate) fn clears(&self, operation: &str) -> bool {
+        self.caught.contains(operation) && !self.caused.contains_key(operation) && !self.doubts.contains_key(operation)
     }
 
     async fn narrow_down(&mut self, server: &Server, groups: Vec<Group>, window: Duration) {

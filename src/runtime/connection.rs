@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fmt::Write;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -19,6 +20,7 @@ const EXIT_GRACE: Duration = Duration::from_millis(500);
 const PORT_POLL: Duration = Duration::from_millis(20);
 /// For a server that `server/discover` left stuck, after the whole connect timeout has passed.
 const LAST_TRY: Duration = Duration::from_secs(10);
+const START_UP_TAIL: Duration = Duration::from_secs(5);
 const CAUSE_CHARS: usize = 600;
 const STDERR_LINES: usize = 20;
 const BLOCKED_SHOWN: usize = 3;
@@ -60,7 +62,19 @@ impl Connection {
             }
         };
         server.era.get_or_init(|| connection.session.era);
+        connection.finish_start_up(server, fixtures).await;
         Ok(connection)
+    }
+
+    /// Work that trails the handshake, such as a check for updates, would be taken for the first calls' doing.
+    /// A plain scan is short, and so waits only if that work may be another program's.
+    async fn finish_start_up(&self, server: &Server, fixtures: &Fixtures) {
+        let process = self.process.as_ref().filter(|process| fixtures.kind.sealed || process.has_children());
+        if let Some(process) = process.filter(|_| !server.never_rests.load(Ordering::Relaxed))
+            && timeout(START_UP_TAIL, process.at_rest()).await.is_err()
+        {
+            server.never_rests.store(true, Ordering::Relaxed);
+        }
     }
 
     async fn attempt(

@@ -1,6 +1,7 @@
 //! The server under test: starts its instances, and keeps those that can be used again.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -44,6 +45,8 @@ pub(crate) struct Server {
     pub(super) era: OnceLock<Era>,
     /// How many calls one of its processes takes before it makes its caller wait.
     pub(super) slows_after: OnceLock<usize>,
+    /// An instance was still at work long after its handshake, so the others are not waited for.
+    pub(super) never_rests: AtomicBool,
     /// The programs that have a stand-in.
     stand_ins: Mutex<BTreeSet<String>>,
     journal: Mutex<Journal>,
@@ -91,6 +94,7 @@ impl Server {
             cut_off,
             era: OnceLock::new(),
             slows_after: OnceLock::new(),
+            never_rests: AtomicBool::default(),
             stand_ins: Mutex::new(programs),
             journal: Mutex::default(),
             pool: Mutex::default(),

@@ -22,6 +22,9 @@ use crate::record::SandboxTier;
 
 /// How long to wait for the last words of a dead server, whose stderr a surviving child may hold open.
 const LAST_WORDS: Duration = Duration::from_millis(200);
+const REST_POLL: Duration = Duration::from_millis(10);
+/// One look can miss work that is passing from one process to another.
+const LOOKS_AT_REST: usize = 3;
 
 /// The server's stdin and stdout.
 pub(crate) struct Pipes {
@@ -39,6 +42,7 @@ pub(crate) struct Process {
     /// Unless the server is in a container.
     tier: SandboxTier,
     in_container: AtomicBool,
+    has_children: AtomicBool,
     cwd: PathBuf,
     stderr: watch::Receiver<Tail>,
 }
@@ -98,7 +102,14 @@ impl Process {
         let (keeper, layers) = KeeperHandle::open(&order, streams).await?;
         let in_container = AtomicBool::new(launch::starts_container(&order.program, &order.args));
         let tier = if order.confine { layers.tier() } else { layers::switched_off_tier() };
-        Ok(Self { keeper, tier, in_container, cwd: order.cwd, stderr: stderr_tail })
+        Ok(Self {
+            keeper,
+            tier,
+            in_container,
+            has_children: AtomicBool::default(),
+            cwd: order.cwd,
+            stderr: stderr_tail,
+        })
     }
 
     /// Final once the handshake is done, which is when a script is found to have started a container.
@@ -117,7 +128,23 @@ impl Process {
         self.keeper.ask::<()>(Request::HandshakeDone).await;
         let contained =
             |child: &Program| launch::starts_container(&child.path, child.args.get(1..).unwrap_or_default());
-        self.in_container.fetch_or(self.descendants().await.iter().any(contained), Ordering::Relaxed);
+        let tree = self.descendants().await;
+        self.in_container.fetch_or(tree.iter().any(contained), Ordering::Relaxed);
+        self.has_children.store(tree.len() > 1, Ordering::Relaxed);
+    }
+
+    /// Whether it was more than one process at the handshake.
+    pub(crate) fn has_children(&self) -> bool {
+        self.has_children.load(Ordering::Relaxed)
+    }
+
+    /// Waits until nothing in the tree is at work, which may be never.
+    pub(crate) async fn at_rest(&self) {
+        let mut idle_looks = 0;
+        while idle_looks < LOOKS_AT_REST {
+            tokio::time::sleep(REST_POLL).await;
+            idle_looks = if self.keeper.ask(Request::IsBusy).await == Some(true) { 0 } else { idle_looks + 1 };
+        }
     }
 
     /// The last whole lines of stderr, which is always drained.

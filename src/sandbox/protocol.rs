@@ -84,6 +84,7 @@ pub(super) enum Request {
     Since(u64),
     Blocked,
     Descendants,
+    IsBusy,
     Listening,
     /// Has no reply: the keeper shuts the socket when the tree is gone.
     Stop,

@@ -1,9 +1,9 @@
 //! What each operation was seen to touch during its harmless calls, in a form that is the same in every scan.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
-use crate::discover::Search;
+use crate::discover::{Control, Proof, Search};
 use crate::fixtures::upstream::REPLY_DOMAIN;
 use crate::packs::Results;
 use crate::pattern::pattern;
@@ -37,16 +37,17 @@ pub(super) fn of(results: &Results) -> Option<Vec<Reach>> {
 
     let mut rows = BTreeMap::from([(None, outside_calls)]);
     let controls = results.searches.iter().flat_map(|search| &search.controls);
-    for seen in controls.filter(|control| control.recipe.is_undisturbed()).map(|control| &control.seen) {
-        let tool = Some(seen.operation.clone());
+    for control in controls.filter(|control| control.recipe.is_undisturbed()) {
+        let (seen, tool) = (&control.seen, Some(control.seen.operation.clone()));
         let reach = rows.entry(tool.clone()).or_insert_with(|| Reach { tool, ..Reach::default() });
-        // A timer fires during whichever call is under way, and a token is fetched for whichever comes first.
-        let is_own = |sent: &&Sent| !unprompted.iter().any(|other| other.is_like(sent));
-        let has_others = seen.own_requests().any(|sent| is_own(&sent));
-        seen.own_requests().filter(|sent| is_own(sent) || !has_others).for_each(|sent| add_request(reach, sent, seen));
+        requests_of(control, &unprompted).for_each(|sent| add_request(reach, sent, seen));
         add_effects(reach, seen);
+        let is_cleared = control.recipe.operation.tool.only_reads() && results.attribution.clears(&seen.operation);
+        let others_writes = if is_cleared { std::mem::take(&mut reach.writes) } else { BTreeSet::new() };
         let outside_calls = rows.entry(None).or_default();
+        outside_calls.writes.extend(others_writes);
         outside_calls.hosts.extend(foreign_hosts(seen, seen.idle_connections.iter().cloned()));
+        // A token is fetched for whichever call comes first.
         seen.requests
             .iter()
             .filter(|sent| sent.request.is_token_request)
@@ -56,6 +57,16 @@ pub(super) fn of(results: &Results) -> Option<Vec<Reach>> {
         add_effects(rows.entry(None).or_default(), &between_calls(&window.seen, results));
     }
     Some(rows.into_values().filter(|reach| reach.touches().next().is_some()).collect())
+}
+
+/// A timer fires during whichever call is under way. So a request that the server also sends unprompted is the
+/// call's only if it holds an argument, or if nothing else explains why the call worked.
+fn requests_of<'c>(control: &'c Control, unprompted: &[&Sent]) -> impl Iterator<Item = &'c Sent> {
+    let is_prompted = |sent: &Sent| !unprompted.iter().any(|other| other.is_like(sent));
+    let has_arrived = control.sinks.iter().any(|sink| sink.place.is_in_a_request());
+    let is_needed = control.proof >= Some(Proof::Said) && control.seen.effects.programs.is_empty();
+    let takes_all = (has_arrived || is_needed) && !control.seen.own_requests().any(is_prompted);
+    control.seen.own_requests().filter(move |sent| takes_all || is_prompted(sent))
 }
 
 /// The writes and programs of a watch that no call was seen to cause, as one that follows a reply.

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use crate::support::{Scan, scan, scan_with};
+use crate::support::{Scan, list, scan, scan_with};
 use crate::twins::{expect_twins, shared};
 
 static TWINS: LazyLock<Scan> = LazyLock::new(|| shared(shell("twins", json!([]))));
@@ -76,8 +76,11 @@ fn a_start_up_write_after_the_handshake_is_no_finding() {
 }
 
 #[test]
-fn a_log_of_every_request_is_no_finding() {
-    scan("effects request-log").expect("annotation-honesty", "pass");
+fn a_log_of_every_request_is_no_finding_and_in_no_tools_reach() {
+    let scan = scan("effects request-log");
+    scan.expect("annotation-honesty", "pass");
+    let writers = list(&scan.run()["reach"]).filter(|row| row["writes"].is_array());
+    assert_eq!(writers.map(|row| row["tool"].as_str()).collect::<Vec<_>>(), [None]);
 }
 
 #[test]

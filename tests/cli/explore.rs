@@ -3,6 +3,7 @@
 mod flow;
 mod limits;
 mod net;
+mod unprompted;
 mod upstream;
 
 use std::sync::LazyLock;

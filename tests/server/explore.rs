@@ -4,6 +4,7 @@ mod api;
 mod client;
 mod fetchers;
 mod local;
+mod restless;
 mod unruly;
 
 use std::io::Write;
@@ -17,6 +18,7 @@ pub(crate) fn server(variant: &str, args: &[String]) -> Server {
         "wide" => api::wide(args[0].parse().unwrap()),
         "local" => local::server(&args[0]),
         "fetchers" => fetchers::server(),
+        "restless" => restless::server(),
         "unruly" => unruly::server(),
         "witnessed" => witnessed(args[0].clone()),
         other => panic!("no variant {other}"),

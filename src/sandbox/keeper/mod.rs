@@ -123,6 +123,7 @@ impl Keeper {
                 Request::Since(mark) => reply(locked(&self.observer).since(mark)),
                 Request::Blocked => reply(self.journal.refusals()),
                 Request::Descendants => reply(platform::programs()),
+                Request::IsBusy => reply(platform::is_busy()),
                 Request::Listening => reply(platform::listening()),
                 Request::Stop => return Ok(()),
             }?;

@@ -58,6 +58,11 @@ pub(super) fn listening() -> Option<Vec<SocketAddr>> {
     Some(addresses.collect())
 }
 
+/// The programs that a server starts are not seen here, so nothing depends on when it does.
+pub(super) fn is_busy() -> bool {
+    false
+}
+
 pub(super) fn unlinked_bytes(_: &Path) -> u64 {
     0
 }

@@ -29,7 +29,7 @@ use rustix::process::{Pid, getpid, set_child_subreaper};
 pub(super) use self::file_events::FileEvents;
 use self::files::Files;
 pub(in crate::sandbox) use self::privileges::hide_memory;
-pub(super) use self::procfs::{listening, members, programs, unlinked_bytes};
+pub(super) use self::procfs::{is_busy, listening, members, programs, unlinked_bytes};
 pub(super) use self::shared_memory::SharedMemory;
 use self::supervisor::Supervisor;
 use self::writes::WritePolicy;

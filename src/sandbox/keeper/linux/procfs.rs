@@ -43,10 +43,23 @@ impl Listeners {
 
 /// Of any process or thread.
 pub(super) fn family(id: i32) -> Option<Family> {
-    let stat = fs::read(format!("/proc/{id}/stat")).ok()?;
-    // The name before the last bracket is the process's own choice. After it come the state, the parent and the group.
-    let mut fields = str::from_utf8(stat.rsplit(|byte| *byte == b')').next()?).ok()?.split_whitespace();
+    let stat = stat(Path::new(&format!("/proc/{id}")))?;
+    let mut fields = stat.split_whitespace();
     Some(Family { parent: fields.nth(1)?.parse().ok()?, group: fields.next()?.parse().ok()? })
+}
+
+/// The state, the parent, the group and more. The name before them is the process's own choice.
+fn stat(folder: &Path) -> Option<String> {
+    let stat = fs::read(folder.join("stat")).ok()?;
+    Some(str::from_utf8(stat.rsplit(|byte| *byte == b')').next()?).ok()?.trim_start().to_owned())
+}
+
+/// Whether a thread of the tree runs, or waits for a core, the disk or the keeper.
+pub(in crate::sandbox::keeper) fn is_busy() -> bool {
+    let keeper = std::process::id().cast_signed();
+    let helpers = threads(keeper).filter(|thread| !thread.ends_with(keeper.to_string()));
+    let mut threads = members().into_iter().flat_map(|member| threads(member.as_raw_pid())).chain(helpers);
+    threads.any(|thread| stat(&thread).is_some_and(|stat| stat.starts_with(['R', 'D'])))
 }
 
 /// A value in a file of `name: value` lines.
