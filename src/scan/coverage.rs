@@ -13,10 +13,13 @@ use crate::surface::Operation;
 type Noted<'a> = &'a (PackId, &'static str, Uncovered);
 
 /// Each tool's row, naming only the packs that run.
-pub(super) fn classification(results: &Results, judgement: &Judgement) -> Vec<Classification> {
+pub(super) fn classification(results: &Results, judgement: &Judgement, depth: Depth) -> Vec<Classification> {
     let decided = decided(judgement);
     let row = |tool: &Operation| {
         let mut packs = results.conditions.packs_for(tool);
+        if depth == Depth::List && results.conditions.may_explore(tool) {
+            packs.insert(PackId::Effects);
+        }
         packs.retain(|pack| judgement.ran.contains(pack));
         packs.extend(decided.get(tool.name()).into_iter().flatten());
         Classification { packs: packs.into_iter().collect(), ..tool.row() }

@@ -95,7 +95,7 @@ async fn survey(server: &Server, lists: Lists, depth: Depth, stop: &Cancellation
         run.warnings
             .push("the time for this server ran out before every probe was sent; raise --timeout-server".to_owned());
     }
-    run.classification = coverage::classification(&results, &judgement);
+    run.classification = coverage::classification(&results, &judgement, depth);
     run.not_covered = coverage::not_covered(&results, &judgement, depth);
     let untested: HashSet<_> = run.not_covered.iter().filter(|gap| gap.slot.is_none()).map(|gap| &gap.tool).collect();
     let tested = run.classification.iter().filter(|row| depth == Depth::Probe && !untested.contains(&row.tool)).count();
