@@ -59,7 +59,7 @@ impl Reader {
             }
             let available = stdout.fill_buf().await?;
             let at_end = available.is_empty();
-            let newline = available.iter().position(|&byte| byte == b'\n');
+            let newline = memchr::memchr(b'\n', available);
             let taken = newline.map_or(available.len(), |index| index + 1);
             line.write_all(&available[..taken])?;
             stdout.consume(taken);
