@@ -83,6 +83,7 @@ struct Pages {
     /// Opened for appending before any call.
     appended: HashSet<PathBuf>,
     mapped: HashSet<u64>,
+    has_linked: bool,
     phase: Phase,
 }
 
@@ -132,6 +133,15 @@ impl Journal {
                 pages.appended.insert(path.to_owned());
             }
         }
+    }
+
+    /// Notes that the server gives a file a second name.
+    pub(super) fn note_link(&self) {
+        self.pages().has_linked = true;
+    }
+
+    pub(super) fn has_linked(&self) -> bool {
+        self.pages().has_linked
     }
 
     pub(super) fn appended(&self) -> HashSet<PathBuf> {

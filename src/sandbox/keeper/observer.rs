@@ -161,6 +161,7 @@ impl Observer {
             Some((paths, inodes)) => Suspects::Listed { paths, inodes },
             None => Suspects::ChangedAfter(self.started),
         };
+        self.snapshot.may_have_links |= self.journal.has_linked();
         let rechecked = if needs_walk { None } else { self.snapshot.recheck(&suspects, watcher) };
         let events = rechecked.unwrap_or_else(|| self.snapshot.walk(&self.base, &suspects, watcher));
         // A gap is found, and so reported, again only by another walk.

@@ -14,6 +14,8 @@ use crate::sandbox::folders::{HOME, TMP};
 /// Larger files are compared by their stamp.
 const MAX_HASHED_BYTES: u64 = 1024 * 1024;
 const MAX_FILES: usize = 50_000;
+/// Past this many folders and vanished names, one walk of everything is cheaper than a look at each.
+const MAX_BRANCHES: usize = 16;
 
 /// Seconds and nanoseconds since 1970.
 pub(super) type Time = (i64, i64);
@@ -61,6 +63,8 @@ pub(super) trait Companion {
 #[derive(Default)]
 pub(super) struct Snapshot {
     files: BTreeMap<PathBuf, (Stamp, FileState)>,
+    /// A file may have had a second name. A write through that leaves no event for the first.
+    pub(super) may_have_links: bool,
 }
 
 impl Snapshot {
@@ -68,14 +72,16 @@ impl Snapshot {
         self.files.get(path).map(|(_, state)| state)
     }
 
-    /// Looks at everything under `base`, and returns the changes and gaps.
-    pub(super) fn walk(&mut self, base: &Path, suspects: &Suspects, companion: &mut impl Companion) -> Vec<Event> {
+    /// Looks at everything under `top`, and returns the changes and gaps.
+    pub(super) fn walk(&mut self, top: &Path, suspects: &Suspects, companion: &mut impl Companion) -> Vec<Event> {
+        let is_under = |path: &Path| path != top && path.starts_with(top);
+        let room = MAX_FILES.saturating_sub(self.files.keys().filter(|path| !is_under(path)).count());
         let mut events = Vec::new();
         let (mut present, mut unlisted) = (HashSet::new(), Vec::new());
-        let mut pending = vec![base.to_owned()];
+        let mut pending = vec![top.to_owned()];
         while let Some(folder) = pending.pop() {
             companion.entering(&folder);
-            let entries = match list(&folder, MAX_FILES - present.len()) {
+            let entries = match list(&folder, room - present.len()) {
                 Ok(entries) => entries,
                 Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
                 Err(error) => {
@@ -88,35 +94,72 @@ impl Snapshot {
                 events.extend(self.update(&path, &metadata, suspects, companion));
                 if metadata.is_dir() {
                     // Caches go last, so that they are what is left out of an overfull sandbox.
-                    let is_cache = folder == base && (path.ends_with(HOME) || path.ends_with(TMP));
+                    let is_cache = folder == top && (path.ends_with(HOME) || path.ends_with(TMP));
                     pending.insert(if is_cache { 0 } else { pending.len() }, path.clone());
                 }
                 present.insert(path.into_os_string());
             }
         }
-        let is_gone = |path: &PathBuf| {
-            !present.contains(path.as_os_str()) && !unlisted.iter().any(|folder| path.starts_with(folder))
-        };
-        let gone = self.files.extract_if(.., |path, _| is_gone(path));
-        events.extend(gone.map(|(path, (_, state))| Event::Changed(path, Some(state))));
+        events.extend(self.forget(|path| {
+            !present.contains(path.as_os_str()) && is_under(path) && !unlisted.iter().any(|it| path.starts_with(it))
+        }));
         events
     }
 
-    /// Looks at the listed suspects alone. `None` if that may not be enough: a name is gone, a folder has changed, or
-    /// a file has a second name.
+    /// Looks only at the listed suspects and at what is under them. `None` if that may not be enough.
     pub(super) fn recheck(&mut self, suspects: &Suspects, companion: &mut impl Companion) -> Option<Vec<Event>> {
+        let mut events = Vec::new();
+        for (path, found) in self.outermost(suspects)? {
+            let (was_folder, is_folder) = (self.is_folder(&path), found.as_ref().is_some_and(Metadata::is_dir));
+            match &found {
+                Some(found) => events.extend(self.update(&path, found, suspects, companion)),
+                None => events.extend(self.files.remove(&path).map(|(_, was)| Event::Changed(path.clone(), Some(was)))),
+            }
+            if is_folder {
+                events.extend(self.walk(&path, suspects, companion));
+            } else if was_folder {
+                events.extend(self.forget(|inner| inner != path && inner.starts_with(&path)));
+            }
+        }
+        Some(events)
+    }
+
+    /// The listed suspects that lie under no other, each with what is there now.
+    fn outermost(&self, suspects: &Suspects) -> Option<Vec<(PathBuf, Option<Metadata>)>> {
         let Suspects::Listed { paths, inodes } = suspects else { return None };
         let mapped = self.files.iter().take_while(|_| !inodes.is_empty());
         let mapped = mapped.filter(|(_, (stamp, _))| inodes.contains(&stamp.inode)).map(|(path, _)| path);
-        let is_folder = |path: &Path| self.state(path).is_some_and(|state| state.content == Content::Folder);
-        let plain_file = |path: &PathBuf| {
-            let found = path.symlink_metadata().ok().filter(|found| !found.is_dir() && found.nlink() == 1)?;
-            (!is_folder(path)).then(|| (path.clone(), found))
+        let mut paths: Vec<_> = paths.iter().chain(mapped).collect();
+        paths.sort();
+        paths.dedup_by(|next, earlier| next.starts_with(earlier));
+
+        if self.files.len() + paths.len() > MAX_FILES || (self.may_have_links && !paths.is_empty()) {
+            return None;
+        }
+        let mut branches_left = MAX_BRANCHES;
+        let look_at = |path: &PathBuf| {
+            // The path of an event can be out of date, and then lead through a link.
+            path.parent().filter(|parent| self.is_folder(parent))?;
+            let found = match path.symlink_metadata() {
+                Ok(found) if has_second_name(&found) => return None,
+                Ok(found) => Some(found),
+                Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+                Err(_) => return None,
+            };
+            let is_branch = found.as_ref().is_none_or(Metadata::is_dir) || self.is_folder(path);
+            branches_left = branches_left.checked_sub(is_branch.into())?;
+            Some((path.clone(), found))
         };
-        let files: Vec<_> = paths.iter().chain(mapped).map(plain_file).collect::<Option<_>>()?;
-        let has_room = self.files.len() + files.len() <= MAX_FILES;
-        has_room
-            .then(|| files.iter().filter_map(|(path, found)| self.update(path, found, suspects, companion)).collect())
+        paths.into_iter().map(look_at).collect()
+    }
+
+    fn is_folder(&self, path: &Path) -> bool {
+        self.state(path).is_some_and(|state| state.content == Content::Folder)
+    }
+
+    fn forget(&mut self, is_gone: impl Fn(&Path) -> bool) -> Vec<Event> {
+        let gone = self.files.extract_if(.., |path, _| is_gone(path));
+        gone.map(|(path, (_, state))| Event::Changed(path, Some(state))).collect()
     }
 
     fn update(
@@ -132,6 +175,7 @@ impl Snapshot {
             modified: (metadata.mtime(), metadata.mtime_nsec()),
             changed: (metadata.ctime(), metadata.ctime_nsec()),
         };
+        self.may_have_links |= has_second_name(metadata);
         let is_suspect = match suspects {
             Suspects::Listed { paths, inodes } => paths.contains(path) || inodes.contains(&stamp.inode),
             Suspects::ChangedAfter(start) => stamp.changed > *start,
@@ -151,6 +195,10 @@ impl Snapshot {
         let before = self.files.insert(path.to_owned(), (stamp, state.clone())).map(|(_, before)| before);
         (before.as_ref() != Some(&state)).then(|| Event::Changed(path.to_owned(), before))
     }
+}
+
+fn has_second_name(metadata: &Metadata) -> bool {
+    !metadata.is_dir() && metadata.nlink() > 1
 }
 
 fn list(folder: &Path, room: usize) -> io::Result<Vec<(PathBuf, Metadata)>> {

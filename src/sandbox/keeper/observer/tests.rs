@@ -87,6 +87,52 @@ fn lasting_changes_are_seen_by_every_tier() {
     }
 }
 
+/// One act of a server on a few names, which are files, folders and links by turns.
+fn act_on(root: &Path, journal: &Journal, (act, one, other): (u8, usize, usize)) -> std::io::Result<()> {
+    let [one, other] = [one, other].map(|place| root.join(["a", "b", "a/c", "b/c", "a/c/d"][place]));
+    match act {
+        0 | 1 => fs::create_dir_all(one),
+        2 | 3 => fs::write(one, other.as_os_str().as_encoded_bytes()),
+        4 => fs::remove_file(&one).or_else(|_| fs::remove_dir_all(&one)),
+        5 | 6 => fs::rename(one, other),
+        7 => std::os::unix::fs::symlink(one, other),
+        _ => {
+            journal.note_link();
+            fs::hard_link(one, &other)?;
+            fs::write(&other, "by a name that is gone").and_then(|()| fs::remove_file(other))
+        }
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn following_events_finds_the_same_lasting_changes_as_walking_everything() {
+    use proptest::collection::vec;
+    use proptest::test_runner::{Config, RngSeed, TestRunner};
+
+    let config = Config { cases: 128, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() };
+    let calls = vec(vec((0..9_u8, 0..5_usize, 0..5_usize), 0..5), 1..8);
+    let compare = |calls: Vec<Vec<_>>| {
+        let (sandbox, journal) = (Sandbox::create(false).unwrap(), Arc::<Journal>::default());
+        let order = Order { base: sandbox.base().to_owned(), is_observed: true, ..Order::default() };
+        let mut walking = Observer::new(&order, Arc::default(), None);
+        let mut following = Observer::new(&order, Arc::clone(&journal), FileEvents::new());
+        walking.started = (0, 0);
+        following.set_layers(Layers { seccomp: true, ..Layers::default() });
+        for acts in calls {
+            let marks = [walking.mark(), following.mark()];
+            acts.into_iter().for_each(|act| drop(act_on(&sandbox.root(), &journal, act)));
+            let [all, followed] = [walking.since(marks[0]), following.since(marks[1])].map(|mut effects| {
+                effects.files.retain(|file| !matches!(file.change, FileChange::Restored | FileChange::Metadata));
+                effects.files
+            });
+            proptest::prop_assert_eq!(all, followed);
+        }
+        Ok(())
+    };
+    TestRunner::new(config).run(&calls, compare).unwrap();
+}
+
 #[test]
 fn reading_a_database_in_wal_mode_is_no_change() {
     let read =
