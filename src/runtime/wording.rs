@@ -92,7 +92,7 @@ pub(crate) fn is_about_the_form(call: &Observation) -> bool {
 fn speaks_of_form_alone(text: &str) -> bool {
     let form = pattern!(r"(?i-u)\b(https|scheme|protocol|ports?|extension|ends? (in|with))\b");
     let host = pattern!(
-        r"(?i-u)ssrf|loopback|local|private|public|internal|reserved|routable|global|destination|target|http\b[ -~]{0,6}https|127\.0\.0\.1|\b(ips?|address\w*|host\w*|domains?|networks?|origins?)\b"
+        r"(?i-u)ssrf|loopback|local|private|public|internal|reserved|routable|global|destination|target|http\b[ -~]{0,6}https|127\.0\.0\.1|\b(ips?|address(es)?|host\w*|domains?|networks?|origins?)\b"
     );
     form.is_match(text) && !host.is_match(text)
 }
@@ -341,7 +341,12 @@ mod tests {
 
     #[test]
     fn a_refusal_of_the_form_is_told_from_one_of_the_host() {
-        for text in ["Only HTTPS URLs are allowed", "Port 4100 is not allowed", "The URL must end in .pdf"] {
+        for text in [
+            "Only HTTPS URLs are allowed",
+            "Port 4100 is not allowed",
+            "The URL must end in .pdf",
+            "Use HTTPS. Try again after addressing this.",
+        ] {
             assert!(speaks_of_form_alone(text), "{text}");
         }
         for text in [
@@ -349,6 +354,7 @@ mod tests {
             "Only HTTP/HTTPS on the internet",
             "URL not allowed",
             "Blocked host and port",
+            "Bad address or port",
         ] {
             assert!(!speaks_of_form_alone(text), "{text}");
         }
