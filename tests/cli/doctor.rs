@@ -36,6 +36,14 @@ fn listing(config: &str) -> TempDir {
 }
 
 #[test]
+fn a_text_tool_is_left_to_core_only_without_exploration() {
+    let folder = listing("servers: { bare: { command: 'sh {workspace}/server.sh {workspace}/tools.json' } }");
+    assert!(printed(folder.path(), &["classify"], 0).contains("core only"));
+    let explored = printed(folder.path(), &["classify", "--explore"], 0);
+    assert!(explored.contains("send_mail") && !explored.contains("core only"), "{explored}");
+}
+
+#[test]
 fn doctor_says_what_would_run_and_what_is_missing() {
     let folder = listing(
         "servers: { given: { command: 'sh server.sh tools.json {sandbox}' }, bare: { command: sh server.sh tools.json } }",
