@@ -120,15 +120,15 @@ Benchmark = Callable[[Build], list[Figure]]
 # Each with its number of rounds. The first release can run only those of the first list.
 COMPARABLE: dict[Benchmark, int] = {
     floor: 7,
-    matrix: 3,
+    matrix: 5,
     endless: 1,
-    tools: 3,
-    servers: 3,
+    tools: 9,
+    servers: 9,
     settle: 1,
     supervision: 5,
     db: 1,
 }
-ALL = COMPARABLE | {explore: 1, limits: 1, html: 1}
+ALL = COMPARABLE | {explore: 3, limits: 1, html: 1}
 
 
 def report(benchmark: Benchmark, builds: Sequence[Build]) -> None:
