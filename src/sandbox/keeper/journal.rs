@@ -135,7 +135,7 @@ impl Journal {
         }
     }
 
-    /// Notes that the server gives a file a second name.
+    /// Notes that the server gives a file of the sandbox a second name.
     pub(super) fn note_link(&self) {
         self.pages().has_linked = true;
     }

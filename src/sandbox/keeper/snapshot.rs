@@ -109,7 +109,10 @@ impl Snapshot {
     /// Looks only at the listed suspects and at what is under them. `None` if that may not be enough.
     pub(super) fn recheck(&mut self, suspects: &Suspects, companion: &mut impl Companion) -> Option<Vec<Event>> {
         let mut events = Vec::new();
-        for (path, found) in self.outermost(suspects)? {
+        let mut changed = self.outermost(suspects)?;
+        // What is gone comes first, so that the files of a renamed folder never count twice.
+        changed.sort_by_key(|(_, found)| found.is_some());
+        for (path, found) in changed {
             let (was_folder, is_folder) = (self.is_folder(&path), found.as_ref().is_some_and(Metadata::is_dir));
             match &found {
                 Some(found) => events.extend(self.update(&path, found, suspects, companion)),

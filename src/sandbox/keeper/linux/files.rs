@@ -107,7 +107,9 @@ impl Files {
             }
             FileCall::Link(from, to, follow) => {
                 let (from, to) = (existing(file(from, follow)?)?, name(to)?);
-                self.journal.note_link();
+                if from.starts_with(&self.base) {
+                    self.journal.note_link();
+                }
                 // A second name would make an outside file writable. Told this, programs copy it instead.
                 let outlasts_start = self.is_sealed() && to.starts_with(&self.base);
                 let source_phase = if outlasts_start { Phase::Ready } else { phase };
