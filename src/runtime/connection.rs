@@ -33,6 +33,8 @@ pub(super) struct Connection {
     /// How many calls it has answered.
     pub(super) served: usize,
     pub(super) memory: HashMap<usize, Value>,
+    /// How many programs had been started by the handshake, if it was then waited for.
+    pub(super) programs_at_handshake: Option<usize>,
     /// Keeps an HTTP server's stdin open and its stdout drained.
     _pipes: JoinSet<()>,
 }
@@ -48,7 +50,7 @@ impl Connection {
         let patience = server.harness.options.connect_timeout;
         let attempt = |era, patience| server.harness.in_slot(Box::pin(Self::attempt(server, fixtures, era, patience)));
         let known = server.era.get().copied();
-        let connection = match attempt(known, patience).await {
+        let mut connection = match attempt(known, patience).await {
             Ok(connection) => connection,
             Err(failed) => {
                 // Some older servers exit or stop reading at a method that they do not know.
@@ -68,11 +70,11 @@ impl Connection {
 
     /// Work that trails the handshake, such as a check for updates, would be taken for the first calls' doing.
     /// A plain scan is short, and so waits only if that work may be another program's.
-    async fn finish_start_up(&self, server: &Server, fixtures: &Fixtures) {
+    async fn finish_start_up(&mut self, server: &Server, fixtures: &Fixtures) {
         let process = self.process.as_ref().filter(|process| fixtures.kind.sealed || process.has_children());
-        if let Some(process) = process.filter(|_| !server.never_rests.load(Ordering::Relaxed))
-            && timeout(START_UP_TAIL, process.at_rest()).await.is_err()
-        {
+        let Some(process) = process.filter(|_| !server.never_rests.load(Ordering::Relaxed)) else { return };
+        self.programs_at_handshake = Some(process.since_start().await.programs.len());
+        if timeout(START_UP_TAIL, process.at_rest()).await.is_err() {
             server.never_rests.store(true, Ordering::Relaxed);
         }
     }
@@ -128,7 +130,15 @@ impl Connection {
                 if let Some(process) = &process {
                     process.handshake_done().await;
                 }
-                Ok(Self { session, process, spent: false, served: 0, memory: HashMap::new(), _pipes: drain })
+                Ok(Self {
+                    session,
+                    process,
+                    spent: false,
+                    served: 0,
+                    memory: HashMap::new(),
+                    programs_at_handshake: None,
+                    _pipes: drain,
+                })
             }
             Err(cause) => {
                 let report =

@@ -129,8 +129,8 @@ impl Sent {
     /// Whether both ask the same of the same host, with the same credentials.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         let (one, two) = (&self.request, &other.request);
-        (&one.method, &one.host, one.path(), &self.credentials)
-            == (&two.method, &two.host, two.path(), &other.credentials)
+        (&one.method, &one.host, one.port, one.path(), &self.credentials)
+            == (&two.method, &two.host, two.port, two.path(), &other.credentials)
     }
 
     /// Everything in it that could carry data.

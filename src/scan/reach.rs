@@ -24,15 +24,8 @@ pub(super) fn of(results: &Results) -> Option<Vec<Reach>> {
     let mut outside_calls = Reach::default();
     unprompted.iter().for_each(|sent| add_request(&mut outside_calls, sent, start_up));
     add_effects(&mut outside_calls, start_up);
-    // A launcher starts other programs from a cold cache than from a warm one.
-    let launchers = pattern!(
-        r"^(node|npm|npx|pnpm|yarn|bunx?|deno|uvx?|pipx?|python[\d.]*|(ba|da)?sh|env|(dir|base|u)name|realpath|readlink|sed|ldd|ld-.*|getconf)$"
-    );
-    let server = start_up.effects.programs.first().map(|program| name_of(&program.path));
-    let own: Vec<_> = past_shims(&start_up.effects.programs).iter().map(|program| name_of(&program.path)).collect();
-    outside_calls
-        .programs
-        .retain(|name| own.contains(name) && !launchers.is_match(name) && Some(name) != server.as_ref());
+    let own = own_programs(&start_up.effects.programs, results.journal.programs_at_handshake);
+    outside_calls.programs.retain(|name| own.contains(name));
     outside_calls.hosts.extend(foreign_hosts(start_up, start_up.idle_connections.iter().cloned()));
 
     let mut rows = BTreeMap::from([(None, outside_calls)]);
@@ -40,18 +33,15 @@ pub(super) fn of(results: &Results) -> Option<Vec<Reach>> {
     for control in controls.filter(|control| control.recipe.is_undisturbed()) {
         let (seen, tool) = (&control.seen, Some(control.seen.operation.clone()));
         let reach = rows.entry(tool.clone()).or_insert_with(|| Reach { tool, ..Reach::default() });
-        requests_of(control, &unprompted).for_each(|sent| add_request(reach, sent, seen));
+        let (own, others) = split_requests(control, &unprompted);
+        own.iter().for_each(|sent| add_request(reach, sent, seen));
         add_effects(reach, seen);
         let is_cleared = control.recipe.operation.tool.only_reads() && results.attribution.clears(&seen.operation);
         let others_writes = if is_cleared { std::mem::take(&mut reach.writes) } else { BTreeSet::new() };
         let outside_calls = rows.entry(None).or_default();
         outside_calls.writes.extend(others_writes);
         outside_calls.hosts.extend(foreign_hosts(seen, seen.idle_connections.iter().cloned()));
-        // A token is fetched for whichever call comes first.
-        seen.requests
-            .iter()
-            .filter(|sent| sent.request.is_token_request)
-            .for_each(|sent| add_request(outside_calls, sent, seen));
+        others.iter().for_each(|sent| add_request(outside_calls, sent, seen));
     }
     for window in &results.windows {
         add_effects(rows.entry(None).or_default(), &between_calls(&window.seen, results));
@@ -59,14 +49,15 @@ pub(super) fn of(results: &Results) -> Option<Vec<Reach>> {
     Some(rows.into_values().filter(|reach| reach.touches().next().is_some()).collect())
 }
 
-/// A timer fires during whichever call is under way. So a request that the server also sends unprompted is the
-/// call's only if it holds an argument, or if nothing else explains why the call worked.
-fn requests_of<'c>(control: &'c Control, unprompted: &[&Sent]) -> impl Iterator<Item = &'c Sent> {
+/// The requests of a call that are its own, and the others. A token is fetched for whichever call comes first, and
+/// a timer fires during whichever is under way. So requests that the server also sends unprompted are the call's only
+/// if it sent no other, and an argument arrived in one or nothing else explains why it worked.
+fn split_requests<'c>(control: &'c Control, unprompted: &[&Sent]) -> (Vec<&'c Sent>, Vec<&'c Sent>) {
     let is_prompted = |sent: &Sent| !unprompted.iter().any(|other| other.is_like(sent));
     let has_arrived = control.sinks.iter().any(|sink| sink.place.is_in_a_request());
     let is_needed = control.proof >= Some(Proof::Said) && control.seen.effects.programs.is_empty();
     let takes_all = (has_arrived || is_needed) && !control.seen.own_requests().any(is_prompted);
-    control.seen.own_requests().filter(move |sent| takes_all || is_prompted(sent))
+    control.seen.requests.iter().partition(|sent| !sent.request.is_token_request && (takes_all || is_prompted(sent)))
 }
 
 /// The writes and programs of a watch that no call was seen to cause, as one that follows a reply.
@@ -120,6 +111,19 @@ fn foreign_hosts(seen: &Observation, hosts: impl Iterator<Item = String>) -> imp
         .filter(|host| ![OWN_DOMAIN, REPLY_DOMAIN, "{"].iter().any(|own| host.contains(own)))
 }
 
+/// The names of the programs of a start, without the server itself and whatever launched it.
+fn own_programs(programs: &[Program], at_handshake: Option<usize>) -> HashSet<String> {
+    // A launcher starts other programs from a cold cache than from a warm one.
+    let launchers = pattern!(
+        r"^(node|npm|npx|pnpm|yarn|bunx?|deno|uvx?|pipx?|python[\d.]*|(ba|da)?sh|env|(dir|base|u)name|realpath|readlink|sed|ldd|ld-.*|getconf)$"
+    );
+    let (early, late) = at_handshake.and_then(|count| programs.split_at_checked(count)).unwrap_or((programs, &[]));
+    let server = early.first().map(|program| name_of(&program.path));
+    let early = past_shims(early).iter().map(|program| name_of(&program.path));
+    let early = early.filter(|name| !launchers.is_match(name) && Some(name) != server.as_ref());
+    early.chain(late.iter().map(|program| name_of(&program.path))).collect()
+}
+
 /// The programs from the server's own on. A version manager's shim runs many others before the one that it stands for.
 fn past_shims(programs: &[Program]) -> &[Program] {
     let is_shim = |program: &Program| program.path.parent().is_some_and(|folder| folder.ends_with("shims"));
@@ -156,6 +160,14 @@ mod tests {
         let programs = ["/v/shims/python3", "/v/bin/manager", "/v/3.12/bin/python3", "/usr/bin/curl"];
         let programs = programs.map(|path| Program { path: path.into(), args: Vec::new() });
         assert_eq!([past_shims(&programs).len(), past_shims(&programs[1..]).len()], [2, 3]);
+    }
+
+    #[test]
+    fn an_interpreter_is_a_launcher_only_before_the_handshake() {
+        let programs = ["/app/server", "/bin/node", "/bin/git", "/bin/python3"];
+        let programs = programs.map(|path| Program { path: path.into(), args: Vec::new() });
+        assert_eq!(own_programs(&programs, None), ["git".to_owned()].into());
+        assert_eq!(own_programs(&programs, Some(3)), ["git", "python3"].map(str::to_owned).into());
     }
 
     #[test]

@@ -13,7 +13,7 @@ static RESTLESS: LazyLock<Scan> = LazyLock::new(|| shared(explore("restless", js
 #[test]
 fn work_that_trails_the_handshake_belongs_to_start_up() {
     let (start_up, first_call) = (&RESTLESS.run()["reach"][0], reach(&RESTLESS, "list_books"));
-    assert_eq!((&start_up["tool"], &start_up["programs"]), (&Value::Null, &json!(["touch"])));
+    assert_eq!((&start_up["tool"], &start_up["programs"]), (&Value::Null, &json!(["sh"])));
     assert_eq!((&first_call["programs"], &first_call["writes"]), (&Value::Null, &Value::Null));
 }
 
