@@ -55,7 +55,7 @@ def matrix(build: Build) -> list[Figure]:
     return [
         Figure("20 servers / 1", twenty.seconds / one.seconds, 12),
         Figure("20 servers, s", twenty.seconds),
-        Figure("peak memory on that matrix, MiB", twenty.peak_mib, 150),
+        Figure("peak memory on that matrix, MiB", twenty.peak_mib, 100),
     ]
 
 
