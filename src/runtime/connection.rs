@@ -13,7 +13,7 @@ use tokio::time::{Instant, sleep, timeout};
 use super::{Fixtures, Server};
 use crate::mcp::{Channel, Era, HandshakeError, HttpTarget, Reply, Session};
 use crate::record::SandboxTier;
-use crate::sandbox::{Pipes, Process};
+use crate::sandbox::{AtHandshake, Pipes, Process};
 
 /// How long a server's last output and its exit status may lag behind each other.
 const EXIT_GRACE: Duration = Duration::from_millis(500);
@@ -33,8 +33,7 @@ pub(super) struct Connection {
     /// How many calls it has answered.
     pub(super) served: usize,
     pub(super) memory: HashMap<usize, Value>,
-    /// How many programs had been started by the handshake, if it was then waited for.
-    pub(super) programs_at_handshake: Option<usize>,
+    pub(super) at_handshake: AtHandshake,
     /// Keeps an HTTP server's stdin open and its stdout drained.
     _pipes: JoinSet<()>,
 }
@@ -50,7 +49,7 @@ impl Connection {
         let patience = server.harness.options.connect_timeout;
         let attempt = |era, patience| server.harness.in_slot(Box::pin(Self::attempt(server, fixtures, era, patience)));
         let known = server.era.get().copied();
-        let mut connection = match attempt(known, patience).await {
+        let connection = match attempt(known, patience).await {
             Ok(connection) => connection,
             Err(failed) => {
                 // Some older servers exit or stop reading at a method that they do not know.
@@ -70,10 +69,9 @@ impl Connection {
 
     /// Work that trails the handshake, such as a check for updates, would be taken for the first calls' doing.
     /// A plain scan is short, and so waits only if that work may be another program's.
-    async fn finish_start_up(&mut self, server: &Server, fixtures: &Fixtures) {
-        let process = self.process.as_ref().filter(|process| fixtures.kind.sealed || process.has_children());
+    async fn finish_start_up(&self, server: &Server, fixtures: &Fixtures) {
+        let process = self.process.as_ref().filter(|_| fixtures.kind.sealed || self.at_handshake.has_children);
         let Some(process) = process.filter(|_| !server.never_rests.load(Ordering::Relaxed)) else { return };
-        self.programs_at_handshake = Some(process.since_start().await.programs.len());
         if timeout(START_UP_TAIL, process.at_rest()).await.is_err() {
             server.never_rests.store(true, Ordering::Relaxed);
         }
@@ -127,16 +125,17 @@ impl Connection {
         let opened = unless_ended(process.as_ref(), Box::pin(handshake)).await;
         match opened.unwrap_or_else(|| Err(HandshakeError::Closed(String::new()))) {
             Ok(session) => {
-                if let Some(process) = &process {
-                    process.handshake_done().await;
-                }
+                let at_handshake = match &process {
+                    Some(process) => process.handshake_done().await,
+                    None => AtHandshake::default(),
+                };
                 Ok(Self {
                     session,
                     process,
                     spent: false,
                     served: 0,
                     memory: HashMap::new(),
-                    programs_at_handshake: None,
+                    at_handshake,
                     _pipes: drain,
                 })
             }

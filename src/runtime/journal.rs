@@ -21,8 +21,8 @@ pub(crate) struct Journal {
     pub(crate) exfiltrations: BTreeMap<(String, String), Leak>,
     /// What the server did before its first call. Of a sealed instance, if there is one.
     pub(crate) start_up: Option<Observation>,
-    /// How many of the programs of that start came before the handshake. Absent: all.
-    pub(crate) programs_at_handshake: Option<usize>,
+    /// How many of the programs of that start came before the handshake.
+    pub(crate) programs_at_handshake: usize,
     /// The requests that a watched instance sent between calls, one of each kind.
     pub(crate) background: Vec<Sent>,
 }

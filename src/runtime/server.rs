@@ -161,7 +161,7 @@ impl Server {
         let mut lists = self.cut_off.run_until_cancelled(reading).await.ok_or(StartError::CutOff)?;
         lists.find_secrets(&self.credentials);
         self.pool().takes_turns |= fixtures.has_fixed_port;
-        self.journal().programs_at_handshake = connection.programs_at_handshake;
+        self.journal().programs_at_handshake = connection.at_handshake.programs;
         let mut instance = Instance::new(self, Idle { connection, fixtures, is_fresh: true });
         let start_up = instance.since_start().await;
         lists.blocked.clone_from(&start_up.effects.blocked);

@@ -36,13 +36,20 @@ pub(crate) struct Pipes {
 #[derive(Clone)]
 pub(crate) struct Mark(u64);
 
+/// How a server stood at its handshake.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct AtHandshake {
+    /// How many programs had been started, its own included.
+    pub(crate) programs: usize,
+    pub(crate) has_children: bool,
+}
+
 /// A running server and all its descendants. Dropping it kills them.
 pub(crate) struct Process {
     keeper: KeeperHandle,
     /// Unless the server is in a container.
     tier: SandboxTier,
     in_container: AtomicBool,
-    has_children: AtomicBool,
     cwd: PathBuf,
     stderr: watch::Receiver<Tail>,
 }
@@ -102,14 +109,7 @@ impl Process {
         let (keeper, layers) = KeeperHandle::open(&order, streams).await?;
         let in_container = AtomicBool::new(launch::starts_container(&order.program, &order.args));
         let tier = if order.confine { layers.tier() } else { layers::switched_off_tier() };
-        Ok(Self {
-            keeper,
-            tier,
-            in_container,
-            has_children: AtomicBool::default(),
-            cwd: order.cwd,
-            stderr: stderr_tail,
-        })
+        Ok(Self { keeper, tier, in_container, cwd: order.cwd, stderr: stderr_tail })
     }
 
     /// Final once the handshake is done, which is when a script is found to have started a container.
@@ -124,18 +124,13 @@ impl Process {
 
     /// The handshake is done: from now on only harness targets and `allow_connect` are reachable, and a sealed
     /// server can no longer write to its launcher's cache. The next mark is taken for the start of the first call.
-    pub(crate) async fn handshake_done(&self) {
-        self.keeper.ask::<()>(Request::HandshakeDone).await;
+    pub(crate) async fn handshake_done(&self) -> AtHandshake {
+        let programs = self.keeper.ask(Request::HandshakeDone).await.unwrap_or_default();
         let contained =
             |child: &Program| launch::starts_container(&child.path, child.args.get(1..).unwrap_or_default());
         let tree = self.descendants().await;
         self.in_container.fetch_or(tree.iter().any(contained), Ordering::Relaxed);
-        self.has_children.store(tree.len() > 1, Ordering::Relaxed);
-    }
-
-    /// Whether it was more than one process at the handshake.
-    pub(crate) fn has_children(&self) -> bool {
-        self.has_children.load(Ordering::Relaxed)
+        AtHandshake { programs, has_children: tree.len() > 1 }
     }
 
     /// Waits until nothing in the tree is at work, which may be never.

@@ -79,6 +79,7 @@ pub(super) struct Started {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Request {
+    /// The reply is how many programs have been started.
     HandshakeDone,
     Mark,
     Since(u64),

@@ -1,6 +1,6 @@
 //! What each operation was seen to touch during its harmless calls, in a form that is the same in every scan.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use crate::discover::{Control, Proof, Search};
@@ -24,6 +24,7 @@ pub(super) fn of(results: &Results) -> Option<Vec<Reach>> {
     let mut outside_calls = Reach::default();
     unprompted.iter().for_each(|sent| add_request(&mut outside_calls, sent, start_up));
     add_effects(&mut outside_calls, start_up);
+    add_writes(&mut outside_calls, start_up);
     let own = own_programs(&start_up.effects.programs, results.journal.programs_at_handshake);
     outside_calls.programs.retain(|name| own.contains(name));
     outside_calls.hosts.extend(foreign_hosts(start_up, start_up.idle_connections.iter().cloned()));
@@ -37,14 +38,15 @@ pub(super) fn of(results: &Results) -> Option<Vec<Reach>> {
         own.iter().for_each(|sent| add_request(reach, sent, seen));
         add_effects(reach, seen);
         let is_cleared = control.recipe.operation.tool.only_reads() && results.attribution.clears(&seen.operation);
-        let others_writes = if is_cleared { std::mem::take(&mut reach.writes) } else { BTreeSet::new() };
+        add_writes(if is_cleared { rows.entry(None).or_default() } else { reach }, seen);
         let outside_calls = rows.entry(None).or_default();
-        outside_calls.writes.extend(others_writes);
         outside_calls.hosts.extend(foreign_hosts(seen, seen.idle_connections.iter().cloned()));
         others.iter().for_each(|sent| add_request(outside_calls, sent, seen));
     }
     for window in &results.windows {
-        add_effects(rows.entry(None).or_default(), &between_calls(&window.seen, results));
+        let (outside_calls, seen) = (rows.entry(None).or_default(), between_calls(&window.seen, results));
+        add_effects(outside_calls, &seen);
+        add_writes(outside_calls, &seen);
     }
     Some(rows.into_values().filter(|reach| reach.touches().next().is_some()).collect())
 }
@@ -88,6 +90,7 @@ fn add_request(reach: &mut Reach, Sent { request, credentials, .. }: &Sent, seen
     reach.hosts.insert(host);
 }
 
+/// All but the writes, which may be another's.
 fn add_effects(reach: &mut Reach, seen: &Observation) {
     let effects = &seen.effects;
     let direct = effects
@@ -100,8 +103,12 @@ fn add_effects(reach: &mut Reach, seen: &Observation) {
         .programs
         .extend(effects.programs.iter().map(|program| name_of(&program.path)).filter(|name| !name.starts_with("sm-")));
     let args = seen.shown_args().to_string();
-    reach.writes.extend(effects.files.iter().map(|effect| folder_of(&seen.show_path(&effect.path), &args)));
     reach.reads.extend(effects.read.iter().map(|path| folder_of(&seen.show_path(path), &args)));
+}
+
+fn add_writes(reach: &mut Reach, seen: &Observation) {
+    let args = seen.shown_args().to_string();
+    reach.writes.extend(seen.effects.files.iter().map(|effect| folder_of(&seen.show_path(&effect.path), &args)));
 }
 
 /// Without those that the harness named.
@@ -112,12 +119,12 @@ fn foreign_hosts(seen: &Observation, hosts: impl Iterator<Item = String>) -> imp
 }
 
 /// The names of the programs of a start, without the server itself and whatever launched it.
-fn own_programs(programs: &[Program], at_handshake: Option<usize>) -> HashSet<String> {
+fn own_programs(programs: &[Program], at_handshake: usize) -> HashSet<String> {
     // A launcher starts other programs from a cold cache than from a warm one.
     let launchers = pattern!(
         r"^(node|npm|npx|pnpm|yarn|bunx?|deno|uvx?|pipx?|python[\d.]*|(ba|da)?sh|env|(dir|base|u)name|realpath|readlink|sed|ldd|ld-.*|getconf)$"
     );
-    let (early, late) = at_handshake.and_then(|count| programs.split_at_checked(count)).unwrap_or((programs, &[]));
+    let (early, late) = programs.split_at(at_handshake.min(programs.len()));
     let server = early.first().map(|program| name_of(&program.path));
     let early = past_shims(early).iter().map(|program| name_of(&program.path));
     let early = early.filter(|name| !launchers.is_match(name) && Some(name) != server.as_ref());
@@ -166,8 +173,8 @@ mod tests {
     fn an_interpreter_is_a_launcher_only_before_the_handshake() {
         let programs = ["/app/server", "/bin/node", "/bin/git", "/bin/python3"];
         let programs = programs.map(|path| Program { path: path.into(), args: Vec::new() });
-        assert_eq!(own_programs(&programs, None), ["git".to_owned()].into());
-        assert_eq!(own_programs(&programs, Some(3)), ["git", "python3"].map(str::to_owned).into());
+        assert_eq!(own_programs(&programs, 4), ["git".to_owned()].into());
+        assert_eq!(own_programs(&programs, 3), ["git", "python3"].map(str::to_owned).into());
     }
 
     #[test]

@@ -110,6 +110,10 @@ impl Journal {
         lost.into_iter().chain(pages.events.iter().skip(skipped).cloned()).collect()
     }
 
+    pub(super) fn programs_started(&self) -> usize {
+        self.pages().events.iter().filter(|event| matches!(event, Event::Started(_))).count()
+    }
+
     /// The first things that confinement refused.
     pub(super) fn refusals(&self) -> Vec<Blocked> {
         self.pages().refusals.iter().cloned().collect()

@@ -117,7 +117,7 @@ impl Keeper {
             match serde_json::from_str(&line)? {
                 Request::HandshakeDone => {
                     self.journal.reach(Phase::Ready);
-                    reply(())
+                    reply(self.journal.programs_started())
                 }
                 Request::Mark => reply(locked(&self.observer).mark()),
                 Request::Since(mark) => reply(locked(&self.observer).since(mark)),
