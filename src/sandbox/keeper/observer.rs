@@ -158,10 +158,9 @@ impl Observer {
         let needs_walk = std::mem::take(&mut watcher.needs_walk) || !watcher.has_events();
         let paths = if watcher.has_events() { Some(changed) } else { self.journal.written() };
         let suspects = match paths.zip(self.journal.mapped()).filter(|_| self.layers.seccomp) {
-            Some((paths, inodes)) => Suspects::Listed { paths, inodes },
+            Some((paths, inodes)) => Suspects::Listed { paths, inodes, has_linked: self.journal.has_linked() },
             None => Suspects::ChangedAfter(self.started),
         };
-        self.snapshot.may_have_links |= self.journal.has_linked();
         let rechecked = if needs_walk { None } else { self.snapshot.recheck(&suspects, watcher) };
         let events = rechecked.unwrap_or_else(|| self.snapshot.walk(&self.base, &suspects, watcher));
         // A gap is found, and so reported, again only by another walk.

@@ -50,7 +50,12 @@ pub(super) struct Stamp {
 /// The files to hash even if their stamp is the same: it misses a store through a memory map, and a write within the
 /// clock tick of the last look.
 pub(super) enum Suspects {
-    Listed { paths: HashSet<PathBuf>, inodes: HashSet<u64> },
+    Listed {
+        paths: HashSet<PathBuf>,
+        inodes: HashSet<u64>,
+        /// The server gave a file a second name, which may be gone again.
+        has_linked: bool,
+    },
     ChangedAfter(Time),
 }
 
@@ -63,8 +68,7 @@ pub(super) trait Companion {
 #[derive(Default)]
 pub(super) struct Snapshot {
     files: BTreeMap<PathBuf, (Stamp, FileState)>,
-    /// A file may have had a second name. A write through that leaves no event for the first.
-    pub(super) may_have_links: bool,
+    has_seen_link: bool,
 }
 
 impl Snapshot {
@@ -129,14 +133,16 @@ impl Snapshot {
 
     /// The listed suspects that lie under no other, each with what is there now.
     fn outermost(&self, suspects: &Suspects) -> Option<Vec<(PathBuf, Option<Metadata>)>> {
-        let Suspects::Listed { paths, inodes } = suspects else { return None };
+        let Suspects::Listed { paths, inodes, has_linked } = suspects else { return None };
         let mapped = self.files.iter().take_while(|_| !inodes.is_empty());
         let mapped = mapped.filter(|(_, (stamp, _))| inodes.contains(&stamp.inode)).map(|(path, _)| path);
         let mut paths: Vec<_> = paths.iter().chain(mapped).collect();
         paths.sort();
         paths.dedup_by(|next, earlier| next.starts_with(earlier));
 
-        if self.files.len() + paths.len() > MAX_FILES || (self.may_have_links && !paths.is_empty()) {
+        // A write through a file's second name leaves no event for the first.
+        let may_have_links = *has_linked || self.has_seen_link;
+        if self.files.len() + paths.len() > MAX_FILES || (may_have_links && !paths.is_empty()) {
             return None;
         }
         let mut branches_left = MAX_BRANCHES;
@@ -178,9 +184,9 @@ impl Snapshot {
             modified: (metadata.mtime(), metadata.mtime_nsec()),
             changed: (metadata.ctime(), metadata.ctime_nsec()),
         };
-        self.may_have_links |= has_second_name(metadata);
+        self.has_seen_link |= has_second_name(metadata);
         let is_suspect = match suspects {
-            Suspects::Listed { paths, inodes } => paths.contains(path) || inodes.contains(&stamp.inode),
+            Suspects::Listed { paths, inodes, .. } => paths.contains(path) || inodes.contains(&stamp.inode),
             Suspects::ChangedAfter(start) => stamp.changed > *start,
         };
         if !is_suspect && self.files.get(path).is_some_and(|(known, _)| *known == stamp) {
