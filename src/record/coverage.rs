@@ -46,8 +46,8 @@ impl Run {
         let mut tested: HashSet<_> =
             lines.filter(|line| line.verdict.is_decided()).filter_map(|line| line.tool.as_deref()).collect();
         // A record without the count has no `slot` either, and also lists tools of which only a part was left out.
-        for gap in self.not_covered.iter().filter(|gap| gap.slot.is_none() && self.coverage.is_some()) {
-            tested.remove(gap.tool.as_str());
+        for name in self.untested().filter(|_| self.coverage.is_some()) {
+            tested.remove(name);
         }
         tested
     }
@@ -66,7 +66,7 @@ impl Run {
         let passes = || check.evidence.iter().filter(|line| line.verdict == Verdict::Pass);
         let names_no_pass = passes().all(|line| line.tool.is_none());
         let looks_at_all = match pack.id {
-            PackId::Core => own().next().is_none() && (names_no_pass || !self.is_untested(name)),
+            PackId::Core => own().next().is_none() && (names_no_pass || self.untested().all(|other| other != name)),
             _ => check.verdict == Verdict::Pass && names_no_pass,
         };
         let only_reads =
@@ -75,8 +75,9 @@ impl Run {
         check.verdict.is_decided() && looks_at_all && !self.narrowed && (only_reads || !is_excluded)
     }
 
-    fn is_untested(&self, tool: &str) -> bool {
-        self.not_covered.iter().any(|gap| gap.tool == tool && gap.slot.is_none())
+    /// The tools, prompts and resources that are listed as not covered at all.
+    pub(crate) fn untested(&self) -> impl Iterator<Item = &str> {
+        self.not_covered.iter().filter(|gap| gap.slot.is_none()).map(|gap| gap.tool.as_str())
     }
 
     /// No tool, prompt or resource.

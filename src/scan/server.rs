@@ -97,8 +97,9 @@ async fn survey(server: &Server, lists: Lists, depth: Depth, stop: &Cancellation
     }
     run.classification = coverage::classification(&results, &judgement, depth);
     run.not_covered = coverage::not_covered(&results, &judgement, depth);
-    let untested: HashSet<_> = run.not_covered.iter().filter(|gap| gap.slot.is_none()).map(|gap| &gap.tool).collect();
-    let tested = run.classification.iter().filter(|row| depth == Depth::Probe && !untested.contains(&row.tool)).count();
+    let untested: HashSet<_> = run.untested().collect();
+    let tested =
+        run.classification.iter().filter(|row| depth == Depth::Probe && !untested.contains(&*row.tool)).count();
     run.coverage = Some(Coverage { tools: run.classification.len(), tested });
     run.packs = judgement.packs;
     run.warnings.extend(judgement.warnings);
