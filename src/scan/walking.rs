@@ -66,10 +66,8 @@ pub(super) async fn walk(
         alone.split_off(alone.len().min(MAX_ALONE)).iter().flat_map(|job| job.skip(&Skipped::TooMany)).collect();
     let mut others: Vec<_> = alone.into_iter().map(|job| queue(job.role(), vec![job])).collect();
     // With a core to spare, they need not wait for the rest.
-    let is_apart = |job: &mut Job| {
-        job.families[0].schedule == Schedule::Last && job.role() == Role::default() && !server.harness.is_crowded()
-    };
-    if server.has_room_for_more() {
+    let is_apart = |job: &mut Job| job.families[0].schedule == Schedule::Last && job.role() == Role::default();
+    if server.has_room_for_more() && !server.harness.is_crowded() {
         others.push(queue(Role::default(), jobs.extract_if(.., is_apart).collect()));
     }
     let main = queue(Role::default(), jobs.extract_if(.., |job| job.role() == Role::default()).collect());
