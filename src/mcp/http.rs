@@ -124,7 +124,8 @@ fn content_type(response: &Response) -> &str {
     response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default()
 }
 
-/// Without the URL, which may hold a credential.
+/// In one line, and without the URL, which may hold a credential.
 pub(crate) fn root_cause(error: reqwest::Error) -> String {
-    anyhow::Error::from(error.without_url()).root_cause().to_string()
+    let cause = anyhow::Error::from(error.without_url()).root_cause().to_string();
+    cause.lines().next().unwrap_or_default().to_owned()
 }
