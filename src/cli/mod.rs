@@ -9,6 +9,7 @@ mod demo;
 mod diff;
 mod doctor;
 mod explain;
+mod heap;
 mod init;
 mod list_checks;
 mod progress;
@@ -77,6 +78,7 @@ pub(crate) fn main() -> ExitCode {
 }
 
 fn run_on_runtime(command: Command) -> Result<Exit, Failure> {
+    heap::share_between_threads();
     // reqwest is built without a default provider.
     #[expect(
         deprecated,

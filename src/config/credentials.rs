@@ -64,7 +64,7 @@ fn embedded(text: &str) -> Vec<Embedded<'_>> {
         Pattern::new(r#"\b(?:Bearer|Basic) +(?<value>[^\s"',]+)"#),
         Pattern::new(r"(?s)(?<value>-----BEGIN [A-Z ]*PRIVATE KEY-----.+?-----END [A-Z ]*PRIVATE KEY-----)"),
         Pattern::new(
-            r"\b(?<value>(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[a-z]-|AKIA|AIza)[\w-]{16,})",
+            r"\b(?<value>(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[a-z]-|AKIA|AIza)(?-u:[\w-]){16,})",
         ),
     ];
     // Most values are plain words, for which no pattern need be compiled.
